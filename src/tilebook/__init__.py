@@ -1,0 +1,1 @@
+"""The TileLang Cookbook: its site, its examples and its tools."""

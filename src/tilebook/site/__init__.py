@@ -1,0 +1,1 @@
+"""MkDocs hooks. They read `docs/recorded/` and import neither torch nor TileLang."""
