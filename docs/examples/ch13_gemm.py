@@ -1,0 +1,154 @@
+"""Matrix multiplication on the tensor cores, for any M, N and K.
+
+`matmul(a, b)` multiplies float16 or bfloat16 matrices and accumulates in float32. All three
+sizes are dynamic, so a new shape costs no compilation.
+"""
+
+from _harness import (
+    Case,
+    Example,
+    block_size,
+    check_device,
+    check_tensors,
+    dtype_name,
+    lowering,
+    no_spills,
+    packed,
+    preflight,
+    shared_memory,
+    uses,
+)
+
+preflight(__name__, __doc__)
+
+import tilelang
+import tilelang.language as T
+import torch
+import torch.nn.functional as F
+
+VECTOR = 8  # elements in a 16-byte load
+
+
+@tilelang.jit
+def gemm(
+    dtype: str = "float16",
+    block_M: int = 128,
+    block_N: int = 128,
+    block_K: int = 64,
+    stages: int = 3,
+    threads: int = 128,
+    policy: T.GemmWarpPolicy = T.GemmWarpPolicy.Square,
+):
+    # Asynchronous copies move 16 bytes at a time, so the compiler must be able to prove that
+    # every row starts on such a boundary. A multiple of a dynamic size is that proof.
+    M = T.dynamic("M")
+    N = T.dynamic("N_vectors") * VECTOR
+    K = T.dynamic("K_vectors") * VECTOR
+
+    @T.prim_func
+    def gemm(A: T.Tensor((M, K), dtype), B: T.Tensor((K, N), dtype), C: T.Tensor((M, N), dtype)):
+        with T.Kernel(T.ceildiv(N, block_N), T.ceildiv(M, block_M), threads=threads) as (bx, by):
+            A_shared = T.alloc_shared((block_M, block_K), dtype)
+            B_shared = T.alloc_shared((block_K, block_N), dtype)
+            C_shared = T.alloc_shared((block_M, block_N), dtype)
+            acc = T.alloc_fragment((block_M, block_N), "float32")
+
+            T.use_swizzle(8)  # blocks that run together then share their tiles of A and B in L2
+            T.clear(acc)
+            for k in T.Pipelined(T.ceildiv(K, block_K), num_stages=stages):
+                T.copy(A[by * block_M, k * block_K], A_shared)
+                T.copy(B[k * block_K, bx * block_N], B_shared)
+                T.gemm(A_shared, B_shared, acc, policy=policy)
+            # A thread's share of `acc` is scattered. Shared memory regroups it into whole rows.
+            T.copy(acc, C_shared)
+            T.copy(C_shared, C[by * block_M, bx * block_N])
+
+    return gemm
+
+
+def tiling(arch: str) -> dict[str, object]:
+    """The defaults fit the 99 KB of shared memory of every GPU since Ampere. Hopper has more."""
+    if arch == "sm_90a":
+        return {"block_N": 256, "stages": 4, "threads": 256, "policy": T.GemmWarpPolicy.FullRow}
+    return {}
+
+
+MAX_ROWS = 65535 * 128  # a grid is at most 65,535 blocks tall
+
+
+def matmul(a: torch.Tensor, b: torch.Tensor) -> torch.Tensor:
+    """Return `a @ b` for CUDA matrices of shapes (M, K) and (K, N). It records no gradient.
+
+    An input that is not contiguous, or whose rows are not a multiple of 8 long, is copied first.
+    """
+    check_tensors((torch.float16, torch.bfloat16), rank=2, a=a, b=b)
+    (M, K), N = a.shape, b.shape[1]
+    if b.shape[0] != K:
+        raise ValueError(f"inner sizes differ: a has shape {(M, K)} and b {tuple(b.shape)}")
+    device = check_device(a=a, b=b)
+    if 0 in (M, N, K):
+        return a.new_zeros(M, N)
+
+    # Zeros add nothing to a product, so padding changes no result.
+    pad_N, pad_K = -N % VECTOR, -K % VECTOR
+    a = packed(F.pad(a, (0, pad_K)) if pad_K else a)
+    b = packed(F.pad(b, (0, pad_N, 0, pad_K)) if pad_N or pad_K else b)
+    c = a.new_empty(M, N + pad_N)
+    with torch.cuda.device(device):
+        kernel = gemm(dtype_name(a.dtype), **tiling(lowering(device)))
+        for row in range(0, M, MAX_ROWS):
+            kernel(a[row : row + MAX_ROWS], b, c[row : row + MAX_ROWS])
+    return c[:, :N].contiguous() if pad_N else c
+
+
+def matrices(M: int, N: int, K: int, dtype: torch.dtype = torch.float16) -> Case:
+    return Case(
+        f"{M}x{N}x{K} {dtype_name(dtype)}",
+        lambda: (torch.randn(M, K, dtype=dtype), torch.randn(K, N, dtype=dtype)),
+        flops=2 * M * N * K,
+    )
+
+
+example = Example(__doc__)
+example.kernel(
+    "gemm",
+    gemm,
+    tiling,
+    claims=[
+        uses("mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32", on="sm_80"),
+        uses("cp.async.cg", on="sm_80"),
+        shared_memory(3 * (128 * 64 + 64 * 128) * 2, "three stages of A and B", on="sm_80"),
+        uses("wgmma.mma_async.sync.aligned.m64n256k16.f32.f16.f16", on="sm_90a"),
+        uses("cp.async.bulk.tensor", on="sm_90a"),
+        shared_memory(4 * (128 * 64 + 64 * 256) * 2, "four stages of A and B", on="sm_90a"),
+        block_size(256 + 128, on="sm_90a"),
+        no_spills(),
+    ],
+)
+example.check(
+    matmul,
+    torch.matmul,
+    [
+        matrices(512, 768, 1024),
+        matrices(512, 768, 1024, torch.bfloat16),
+        matrices(1000, 776, 328),  # every edge is ragged
+        matrices(129, 257, 65, torch.bfloat16),  # rows that need padding
+        matrices(1, 1, 1),
+        matrices(300, 200, 64),  # fewer steps than pipeline stages
+        matrices(300, 200, 128),
+        matrices(1, 4096, 16384),
+        matrices(0, 8, 8),
+        matrices(8, 8, 0),
+        Case("transposed views", lambda: [torch.randn(264, 264).half().T for _ in "ab"]),
+        Case("offset views", lambda: [torch.randn(4097).half()[1:].view(64, 64) for _ in "ab"]),
+    ],
+)
+example.bench(
+    matmul,
+    torch.matmul,
+    {"cublas": torch.matmul},
+    [*(matrices(n, n, n) for n in (2048, 4096, 8192)), matrices(4096, 4096, 4096, torch.bfloat16)],
+)
+
+if __name__ == "__main__":
+    raise SystemExit(example.main())

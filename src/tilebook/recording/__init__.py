@@ -1,0 +1,1 @@
+"""Run the examples, and keep what they print in `docs/recorded/`."""

@@ -1,0 +1,111 @@
+"""Run examples as a reader would, each in its own process, several at a time."""
+
+import importlib.metadata
+import json
+import os
+import signal
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from dataclasses import dataclass
+from pathlib import Path
+
+from tilebook.records import Json
+from tilebook.scripts import Script
+
+FAILED, MISSING, NO_GPU = 1, 2, 3
+TIME_LIMIT = 900.0
+
+
+@dataclass(frozen=True)
+class Job:
+    script: Script
+    arch: str
+    flags: tuple[str, ...] = ()
+
+    def __str__(self) -> str:
+        return " ".join([self.script.name, "--arch", self.arch, *self.flags])
+
+
+@dataclass(frozen=True)
+class Outcome:
+    job: Job
+    status: int  # 0, or the example's exit status; a skipped check counts as MISSING
+    log: str
+    report: Json
+    seconds: float
+
+
+def default_workers() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else 1
+
+
+def pinned_toolkit() -> dict[str, str]:
+    """The environment that makes TileLang use pip's nvcc, whatever else the machine has."""
+    try:
+        files = importlib.metadata.files("nvidia-cuda-nvcc") or []
+    except importlib.metadata.PackageNotFoundError:
+        files = []
+    for file in files:
+        if file.name == "nvcc":
+            return {"CUDA_HOME": str(Path(str(file.locate())).resolve().parents[1])}
+    raise LookupError("records are made with pip's nvcc, which is not installed: run `make setup`")
+
+
+def run_job(job: Job, environment: dict[str, str], time_limit: float = TIME_LIMIT) -> Outcome:
+    start = time.monotonic()
+    with tempfile.TemporaryDirectory() as scratch:
+        report_file = Path(scratch, "report.json")
+        command = [sys.executable, str(job.script.path.resolve()), "--arch", job.arch, *job.flags]
+        with subprocess.Popen(
+            [*command, "--report", str(report_file)],
+            cwd=scratch,
+            env=os.environ | environment,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+        ) as process:
+            try:
+                log = process.communicate(timeout=time_limit)[0]
+            except subprocess.TimeoutExpired as late:
+                process.send_signal(signal.SIGKILL)
+                log = (late.output or b"").decode(errors="replace")
+                log += f"\nStopped after {time_limit:g} s. --timeout allows more.\n"
+        report = json.loads(report_file.read_text()) if report_file.exists() else {}
+    status = process.returncode if process.returncode in (0, MISSING, NO_GPU) else FAILED
+    if status == 0 and not report:
+        status, log = FAILED, log + "It wrote no report: does it end with example.main()?\n"
+    elif status == 0 and report["skipped"]:
+        status, log = MISSING, log + "A skipped check counts as a failure here.\n"
+    return Outcome(job, status, log, report, time.monotonic() - start)
+
+
+def run_jobs(
+    jobs: Sequence[Job],
+    workers: int,
+    environment: dict[str, str] | None = None,
+    time_limit: float = TIME_LIMIT,
+) -> list[Outcome]:
+    """Run the jobs, printing a line as each ends and the whole output of any that fails."""
+    pool = ThreadPoolExecutor(workers)
+    try:
+        futures = [pool.submit(run_job, job, environment or {}, time_limit) for job in jobs]
+        for count, future in enumerate(as_completed(futures), start=1):
+            outcome = future.result()
+            verdict = "FAIL" if outcome.status else "ok"
+            print(f"[{count}/{len(jobs)}] {verdict:<5}{outcome.job} ({outcome.seconds:.0f} s)")
+            print(outcome.log if outcome.status else "", end="", flush=True)
+    finally:
+        pool.shutdown(cancel_futures=True)
+    return [future.result() for future in futures]
+
+
+def exit_status(outcomes: Sequence[Outcome]) -> int:
+    """Print the tally, and return the gravest status: a failed check before a missing tool."""
+    failures = [outcome.status for outcome in outcomes if outcome.status]
+    print(f"{len(outcomes) - len(failures)} passed, {len(failures)} failed")
+    return min(failures, default=0)
