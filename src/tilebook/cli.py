@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from tilebook import paths
+from tilebook.explain import command as explain_command
 
 USAGE_ERROR = 2
 
@@ -90,6 +91,10 @@ def _parser() -> argparse.ArgumentParser:
     run.add_argument("example", nargs="?", help="such as ch13_gemm")
     run.add_argument("arguments", nargs=argparse.REMAINDER, help="such as --static-only")
     run.set_defaults(handler=_run)
+
+    explain = commands.add_parser("explain", help="show what the compiler makes of a kernel")
+    explain_command.add_arguments(explain)
+    explain.set_defaults(handler=explain_command.run)
 
     doctor = commands.add_parser("doctor", help="check this machine, and say how to fix it")
     doctor.add_argument("--static-only", action="store_true", help="do not look for a GPU")

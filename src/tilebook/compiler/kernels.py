@@ -1,0 +1,281 @@
+"""Choose the kernel to explain, settle its arguments, and trace it."""
+
+import difflib
+import inspect
+from dataclasses import replace
+from typing import Any
+
+import torch
+from tilelang.autotuner.tuner import AutoTuneImpl
+from tilelang.jit import JITImpl
+from tilelang.language.eager.builder import (
+    _logical_shape_value,
+    _logical_stride_value,
+    has_internal_prim_func,
+)
+
+from tilebook.compiler import ir, settings
+from tilebook.compiler.factories import const_names
+from tilebook.compiler.lowering import Program
+from tilebook.compiler.script import Call, NotRun, Script, StandIn
+from tilebook.explain.trace import Message, Request, UsageError
+
+Parameter = inspect.Parameter
+_VARIADIC = (Parameter.VAR_POSITIONAL, Parameter.VAR_KEYWORD)
+
+
+def _jit(value: Any) -> Any:
+    return value.jit_impl if isinstance(value, AutoTuneImpl) else value
+
+
+def _filename(value: Any) -> str | None:
+    """The file that defines a kernel."""
+    value = _jit(value)
+    if isinstance(value, ir.tirx.PrimFunc):
+        return place[0] if (place := ir.location(value)) else None
+    function = value.func.orig_func if isinstance(value, JITImpl) else value
+    return inspect.unwrap(function).__code__.co_filename if inspect.isfunction(function) else None
+
+
+def _call_that_made(function: Any, script: Script) -> Call | None:
+    """The outermost call that returned this PrimFunc."""
+    return next((call for call in script.calls if call.result is function), None)
+
+
+class Kernel:
+    """One of the file's kernels. `settings` fills as `build` settles the arguments."""
+
+    def __init__(self, name: str, value: Any, script: Script, request: Request) -> None:
+        self.name, self._script, self._request = name, script, request
+        self.settings: dict[str, str] = {}
+        self._known: list[str] = []  # the names that --set can give
+        self._options = Program(None)  # how the script compiled it
+        if isinstance(value, StandIn):
+            value = value.made_by
+        if isinstance(value, Program):
+            self._options, value = value, value.function
+        if isinstance(value, ir.tirx.PrimFunc):
+            value = _call_that_made(value, script) or value
+        elif not isinstance(value, Call | BaseException):
+            calls = (call for call in script.calls if call.callee is value)
+            value = next(calls, Call(value, (), {}))
+        self._value = value
+        traced = value.result if isinstance(value, Call) else value
+        if self._options.function is None:
+            compiled = (each for each in script.programs if each.function is traced)
+            self._options = next(compiled, self._options)
+        filename = _filename(value.callee if isinstance(value, Call) else value)
+        is_users = filename and script.sources.is_users(filename)
+        self.filename = filename if filename and is_users else str(script.path)
+
+    def build(self) -> Program:
+        if isinstance(self._value, BaseException):
+            for error in self._script.skipped if isinstance(self._value, NameError) else ():
+                self._script.fail(error)  # the name is missing because of that
+            self._script.fail(self._value)
+        program = self._resolve(self._value)
+        self._reject_unknown()
+        return program
+
+    def _resolve(self, value: Any) -> Program:
+        if isinstance(value, StandIn):
+            value = value.made_by
+        if isinstance(value, Program):
+            return value
+        if isinstance(value, ir.tirx.PrimFunc):
+            return replace(self._options, function=value)
+        if isinstance(value, JITImpl | AutoTuneImpl):
+            value = Call(value, (), {})
+        if not isinstance(value, Call) or value.callee is None:
+            raise UsageError(
+                f"{self.name} returned {type(value).__name__}, not a kernel: "
+                "end it with `return` and the name of its @T.prim_func."
+            )
+        if isinstance(_jit(value.callee), JITImpl):
+            return self._call_jit(value)
+        return self._call_factory(value)
+
+    def _reject_unknown(self) -> None:
+        for name in self._request.settings:
+            if name not in self._known:
+                close = difflib.get_close_matches(name, self._known, 1)
+                takes = ", ".join(dict.fromkeys(self._known))
+                raise UsageError(
+                    f"{self.name} has no setting {name!r}. "
+                    + (f"Did you mean {close[0]}? " if close else "")
+                    + (f"It takes {takes}." if takes else "It takes none: its sizes are fixed.")
+                )
+
+    def _require(self, missing: list[str]) -> None:
+        if missing:
+            self._reject_unknown()
+            command = self._request.command(self.name, tuple(missing))
+            values = "a value" if len(missing) == 1 else "values"
+            raise UsageError(f"{self.name} needs {values} for {', '.join(missing)}:\n  {command}")
+
+    def _arguments(
+        self, signature: inspect.Signature, call: Call, tensors: tuple[str, ...] = ()
+    ) -> dict[str, Any]:
+        """By name: the defaults, then what the script passed, then what --set gives."""
+        named = {name: p for name, p in signature.parameters.items() if p.kind not in _VARIADIC}
+        values = {name: p.default for name, p in named.items() if p.default is not p.empty}
+        values |= dict(zip(named, call.args, strict=False)) | call.kwargs
+        names = [name for name in {**named, **values} if name not in tensors]
+        if any(p.kind is p.VAR_KEYWORD for p in signature.parameters.values()):
+            names += [name for name in self._request.settings if name not in names]
+        for name in names:
+            if name in self._request.settings:
+                annotated = named[name].annotation if name in named else None
+                usual = values.get(name, 128 if annotated in (int, "int") else None)
+                values[name] = settings.parse(name, self._request.settings[name], usual)
+        self._known += names
+        self.settings |= {name: settings.show(values[name]) for name in names if name in values}
+        return values
+
+    def _call_factory(self, call: Call) -> Program:
+        if call.result is not None and not self._request.settings:
+            self._arguments(inspect.signature(call.callee), call)
+            return self._resolve(call.result)
+        signature = inspect.signature(call.callee)
+        values = self._arguments(signature, call)
+        named = [p for p in signature.parameters.values() if p.kind not in _VARIADIC]
+        self._require([p.name for p in named if p.name not in values])
+        positional = [values.pop(p.name) for p in named if p.kind is p.POSITIONAL_ONLY]
+        if any(p.kind is p.VAR_POSITIONAL for p in signature.parameters.values()):
+            before = [values.pop(p.name) for p in named if p.kind is p.POSITIONAL_OR_KEYWORD]
+            positional += [*before, *call.args[len(positional) + len(before) :]]
+        self._script.last_request = None
+        try:
+            result = call.callee(*positional, **values)
+        except NotRun:  # it went on to launch the kernel
+            result = None
+        if isinstance(result, tuple | list):
+            result = next(filter(self._script.is_kernel, result), result)
+        is_kernel = isinstance(result, StandIn) or self._script.is_kernel(result)
+        return self._resolve(result if is_kernel else self._script.last_request or result)
+
+    def _first_config(self, tuner: Any, call: Call) -> dict[str, Any]:
+        configs = tuner.configs
+        if callable(configs):
+            given = {name: settings.parse(name, v) for name, v in self._request.settings.items()}
+            names = list(tuner.jit_impl.signature.parameters)[: len(call.args)]
+            args = [given.pop(name, arg) for name, arg in zip(names, call.args, strict=False)]
+            takes = inspect.signature(configs).parameters
+            kwargs = call.kwargs | {name: given[name] for name in takes if name in given}
+            try:
+                inspect.signature(configs).bind(*args, **kwargs)
+            except TypeError:
+                required = (p for p in takes.values() if p.kind not in _VARIADIC)
+                required = (p for p in list(required)[len(args) :] if p.default is p.empty)
+                self._known += tuner.jit_impl.signature.parameters
+                self._require([p.name for p in required if p.name not in kwargs])
+            configs = configs(*args, **kwargs)
+        configs = list(configs)
+        self._script.notes.append(
+            Message(
+                f"Tuning needs a GPU, so this is the first of the {len(configs)} configurations. "
+                "Choose another with --set."
+            )
+        )
+        return dict(configs[0]) if configs else {}
+
+    def _call_jit(self, call: Call) -> Program:
+        jit = _jit(call.callee)
+        pass_configs = jit.pass_configs
+        if call.callee is not jit:
+            config = self._first_config(call.callee, call)
+            pass_configs = {**(pass_configs or {}), **(config.pop("pass_configs", None) or {})}
+            given = list(jit.signature.parameters)[: len(call.args)]
+            config = {name: value for name, value in config.items() if name not in given}
+            call = replace(call, kwargs=config | call.kwargs)
+        is_eager = bool(jit.func.tensor_args) and not has_internal_prim_func(jit.func.orig_func)
+        tensors = tuple(jit.func.tensor_args) if is_eager else ()
+        values = self._arguments(jit.signature, call, tensors)
+        given_tensors = {name: values.pop(name, None) for name in tensors}
+        named = [p.name for p in jit.signature.parameters.values() if p.kind not in _VARIADIC]
+        missing = [name for name in named if name not in values and name not in tensors]
+        if is_eager:
+            jit.mode = "eager"
+            jit.func.set_mode("eager")
+            values |= self._sizes(jit.func, values, given_tensors, missing)
+        self._require(missing)
+        self._reject_unknown()
+        function = jit.get_tir(**values)
+        if self._options.function is not None:  # the script compiled the result of get_tir
+            return replace(self._options, function=function)
+        return Program(function, jit.out_idx, pass_configs, jit.compile_flags)
+
+    def _sizes(
+        self, function: Any, values: dict[str, Any], tensors: dict[str, Any], missing: list[str]
+    ) -> dict[str, Any]:
+        """The T.const sizes of an eager kernel. Those that nothing gives are added to `missing`."""
+        if missing:  # it cannot be traced, so read their names from its source
+            sizes = const_names(inspect.getsource(function.orig_func))
+            self._known += sizes
+            if not any(isinstance(each, torch.Tensor) for each in tensors.values()):
+                missing += [name for name in sizes if name not in self._request.settings]
+            return {}
+        template = function._build_tir_template(**values)
+        buffers = {param.name: buffer for param, buffer in template.prim_func.buffer_map.items()}
+        order = list(buffers)
+        found = {}
+        for tensor, kind, axis, name in sorted(
+            template.matcher.values(), key=lambda match: (order.index(match[0]), *match[1:3])
+        ):
+            self._known.append(name)
+            if name in self._request.settings:
+                found[name] = settings.parse(name, self._request.settings[name], 1024)
+                if type(found[name]) is not int or found[name] < 1:
+                    raise UsageError(f"--set {name}={found[name]}: a size is a positive integer.")
+            elif name in values:
+                found[name] = values[name]
+            elif isinstance(given := tensors.get(tensor), torch.Tensor):
+                measure = _logical_shape_value if kind == "shape" else _logical_stride_value
+                found[name] = measure(given, buffers[tensor], axis)
+            else:
+                missing.append(name)
+        self.settings |= {name: settings.show(size) for name, size in found.items()}
+        return found
+
+
+def _candidates(script: Script) -> dict[str, Any]:
+    """The file's kernels, without its imports and private helpers if it has others."""
+    found: dict[str, Any] = {}
+    for name, value in script.namespace.items():
+        if script.is_kernel(value) and not any(value is other for other in found.values()):
+            found[name] = value
+    callees = {id(value) for value in found.values()}
+    found = {
+        name: value
+        for name, value in found.items()
+        if not ((call := _call_that_made(value, script)) and id(call.callee) in callees)
+    }
+    own = {name: value for name, value in found.items() if _filename(value) == str(script.path)}
+    called = {name: v for name, v in found.items() if any(c.callee is v for c in script.calls)}
+    found = (own | script.broken) or called or found
+    return {name: value for name, value in found.items() if not name.startswith("_")} or found
+
+
+def choose(script: Script, request: Request) -> Kernel:
+    candidates = _candidates(script)
+    name = request.kernel
+    if name is not None:
+        value = script.broken.get(name, script.namespace.get(name))
+        if script.is_kernel(value) or isinstance(value, StandIn | BaseException):
+            return Kernel(name, value, script, request)
+        if name in script.namespace and inspect.isfunction(value):  # it may call one
+            return Kernel(name, value, script, request)
+    elif len(candidates) == 1:
+        return Kernel(*candidates.popitem(), script, request)
+    elif not candidates and (last := script.last_request) and getattr(last, "callee", last):
+        return Kernel(request.path.stem, last, script, request)
+    if not candidates:
+        for error in script.skipped[:1]:
+            script.fail(error)
+        raise UsageError(
+            f"{request.path} has no kernel outside its `__main__` block. At its top level, define "
+            "a @T.prim_func, a function that returns one, or a @tilelang.jit function."
+        )
+    problem = f"has no kernel named {name!r}" if name else f"has {len(candidates)} kernels"
+    commands = "".join(f"\n  {request.command(each)}" for each in candidates)
+    raise UsageError(f"{request.path} {problem}. Name one of {', '.join(candidates)}:{commands}")

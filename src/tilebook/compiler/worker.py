@@ -1,0 +1,32 @@
+"""The child process of `tilebook explain`. It reads a request and writes down each trace."""
+
+import os
+import pickle
+from pathlib import Path
+
+from tilebook.explain.trace import INSTALL, Request, Trace, UsageError
+
+REQUEST, REPORTS, LOG = "request", "reports", "log"
+
+
+def main(folder: Path) -> None:
+    request: Request = pickle.loads((folder / REQUEST).read_bytes())
+    with (folder / REPORTS).open("wb") as file:
+        # One pickler writes an object once, so each trace costs only what is new in it.
+        pickler = pickle.Pickler(file)
+
+        def report(news: Trace | UsageError) -> None:
+            pickler.dump(news)
+            file.flush()
+
+        try:
+            from tilebook.compiler import pipeline
+        except (ImportError, OSError) as error:
+            cause = str(error).partition("\n")[0]
+            report(UsageError(f"TileLang 0.1.16 cannot be imported ({cause}): {INSTALL}."))
+        else:
+            try:
+                pipeline.run(request, report, folder / LOG)
+            except UsageError as error:
+                report(error)
+    os._exit(0)  # without waiting for the script's threads, or for torch to unload

@@ -1,0 +1,156 @@
+"""The command line of `tilebook explain`. Importing it imports neither torch nor TileLang."""
+
+import argparse
+import math
+import os
+import signal
+import sys
+from pathlib import Path
+
+from tilebook.explain import summary
+from tilebook.explain.arch import ARCHS, DEFAULT_ARCH, Arch, find_arch
+from tilebook.explain.model import Explanation
+from tilebook.explain.run import explain_in_child
+from tilebook.explain.trace import Request, UsageError
+
+DEFAULT_TIMEOUT = 120
+
+
+def _arch(text: str) -> Arch:
+    try:
+        return find_arch(text)
+    except ValueError as error:
+        raise argparse.ArgumentTypeError(str(error)) from None
+
+
+def _setting(text: str) -> tuple[str, str]:
+    name, _, value = text.partition("=")
+    if not name.strip().isidentifier() or not value:
+        raise argparse.ArgumentTypeError(f"{text!r} is not NAME=VALUE, such as M=1024")
+    return name.strip(), value
+
+
+def _seconds(text: str) -> float:
+    try:
+        seconds = float(text)
+    except ValueError:
+        seconds = 0
+    if not 0 < seconds < math.inf:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a positive number of seconds")
+    return seconds
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.description = (
+        "Show what the compiler makes of a kernel, from Python to SASS. No GPU is needed. "
+        "FILE is run as Python, apart from its `__main__` block, so explain only files that you "
+        "trust. No kernel is launched."
+    )
+    parser.epilog = (
+        "The exit status is 1 if a finding is an error, as a failed compilation is, and 2 for "
+        "wrong usage or a missing dependency."
+    )
+    parser.add_argument(
+        "file", metavar="FILE[:KERNEL]", help="a Python file, and which kernel if it has several"
+    )
+    parser.add_argument(
+        "--set",
+        dest="settings",
+        type=_setting,
+        action="extend",
+        nargs="+",
+        default=[],
+        metavar="NAME=VALUE",
+        help="an argument of the kernel's factory, or a T.const size, such as M=1024, "
+        "causal=true or dtype=bfloat16 (default: what the file itself passes)",
+    )
+    parser.add_argument(
+        "--arch",
+        type=_arch,
+        default=DEFAULT_ARCH,
+        help=f"{', '.join(ARCHS)} (default: %(default)s)",
+    )
+    parser.add_argument(
+        "-o",
+        "--output",
+        type=Path,
+        metavar="PAGE.html",
+        help="where to write the page (default: FILE.KERNEL.ARCH.html in this folder; "
+        "with --json, no page)",
+    )
+    parser.add_argument("--json", action="store_true", help="print the summary as JSON")
+    parser.add_argument(
+        "--timeout",
+        type=_seconds,
+        default=DEFAULT_TIMEOUT,
+        metavar="SECONDS",
+        help="stop the file and the compiler after this long (default: %(default)s)",
+    )
+
+
+def _split(text: str) -> tuple[Path, str | None]:
+    path, colon, kernel = text.rpartition(":")
+    if colon and path and (kernel.isidentifier() or not kernel) and not os.path.lexists(text):
+        return Path(path), kernel or None
+    return Path(text), None
+
+
+def _check_output(page: Path, source: Path) -> None:
+    try:
+        is_source = page.exists() and source.exists() and page.samefile(source)
+        if is_source or ".py" in (page.suffix.lower(), page.resolve().suffix.lower()):
+            problem = "it would replace Python source"
+        elif page.is_dir():
+            problem = "it is a folder"
+        elif not page.parent.is_dir():
+            problem = f"there is no folder {page.parent}"
+        elif not os.access(page if page.exists() else page.parent, os.W_OK):
+            problem = "permission denied"
+        else:
+            return
+    except OSError as error:
+        problem = str(error.strerror)
+    raise UsageError(f"cannot write the page to {page}: {problem}. Name another file with -o.")
+
+
+def _write_page(explanation: Explanation, page: Path) -> None:
+    from tilebook.explain.page import render  # other commands need not wait for Jinja and Pygments
+
+    html = render(explanation)
+    try:
+        page.write_text(html, encoding="utf-8", errors="replace")
+    except OSError as error:
+        raise UsageError(f"cannot write the page to {page}: {error.strerror}.") from None
+
+
+def _explain(args: argparse.Namespace) -> int:
+    path, kernel = _split(args.file)
+    page: Path | None = args.output
+    if page or not args.json:
+        _check_output(page or Path(f"{path.stem}.{args.arch.name}.html"), path)
+    request = Request(path, kernel, dict(args.settings), args.arch)
+    explanation = explain_in_child(request, args.timeout)
+    text = summary.as_json(explanation) if args.json else summary.as_text(explanation)
+    encoding = sys.stdout.encoding or "utf-8"
+    print(text.encode(encoding, "replace").decode(encoding))
+    if page is None and not args.json:
+        names = dict.fromkeys((path.stem, explanation.kernel, explanation.arch, "html"))
+        page = Path(".".join(names))
+    if page:
+        _write_page(explanation, page)
+        print(f"\nThe page: {page}", file=sys.stderr if args.json else sys.stdout)
+    return int(any(finding.severity == "error" for finding in explanation.findings))
+
+
+def run(args: argparse.Namespace) -> int:
+    # The child has its own process group, so it must be stopped by unwinding this process.
+    endings = (signal.SIGTERM, signal.SIGHUP)
+    handlers = [signal.signal(each, lambda number, _: sys.exit(128 + number)) for each in endings]
+    try:
+        return _explain(args)
+    except UsageError as error:
+        print(f"tilebook: {error}", file=sys.stderr)
+        return 2
+    finally:
+        for each, handler in zip(endings, handlers, strict=True):
+            signal.signal(each, handler)

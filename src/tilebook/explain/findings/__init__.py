@@ -1,0 +1,28 @@
+"""What a kernel's author should know. To add a finding, write a check and list it in CHECKS."""
+
+from collections.abc import Callable, Iterable
+
+from tilebook.explain.findings import compilation, memory, scheduling, tensor_cores
+from tilebook.explain.model import Finding
+from tilebook.explain.trace import Trace
+
+CHECKS: tuple[Callable[[Trace], Iterable[Finding]], ...] = (
+    compilation.failure,
+    memory.shared_memory,
+    scheduling.races,
+    compilation.warnings,
+    memory.spills,
+    tensor_cores.off_tensor_cores,
+    tensor_cores.tf32,
+    memory.scalar_accesses,
+    scheduling.synchronous_pipelines,
+    scheduling.added_threads,
+    compilation.assumptions,
+)
+_SEVERITIES = ("error", "warning", "note")
+
+
+def findings(trace: Trace) -> tuple[Finding, ...]:
+    """The gravest first."""
+    found = dict.fromkeys(finding for check in CHECKS for finding in check(trace))
+    return tuple(sorted(found, key=lambda finding: _SEVERITIES.index(finding.severity)))

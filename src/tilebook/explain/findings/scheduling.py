@@ -1,0 +1,77 @@
+"""Findings about who does what when: pipelines, warp specialization and races."""
+
+import re
+from collections.abc import Iterator
+
+from tilebook.explain.model import Finding
+from tilebook.explain.trace import Trace
+
+_ASYNCHRONOUS_LOAD = re.compile(r"\btl::(?:cp_async_gs|tma_load)")
+_MAKE_ASYNCHRONOUS = (
+    "An asynchronous copy moves unchanged bytes from global to shared memory, in aligned pieces "
+    "of at least 4 bytes. Use T.copy between buffers of one dtype, convert or compute afterwards, "
+    "and make each row a multiple of 16 bytes."
+)
+
+
+def synchronous_pipelines(trace: Trace) -> Iterator[Finding]:
+    cuda, arch = trace.explanation.cuda, trace.explanation.arch
+    if cuda is None:
+        return
+    lines = zip(cuda.text.split("\n"), cuda.origins, strict=True)
+    asynchronous = {origin for line, origin in lines if _ASYNCHRONOUS_LOAD.search(line)}
+    if None in asynchronous:  # it could belong to any loop
+        return
+    for loop in trace.facts.pipelines:
+        if loop.stages < 2:
+            continue
+        if not asynchronous & {*loop.body, loop.origin}:
+            advice = _MAKE_ASYNCHRONOUS
+            if arch == "sm_75":
+                advice = "Asynchronous copies need sm_80 or later."
+            elif not loop.loads:
+                advice = (
+                    "Only copies from global to shared memory can run ahead, and this loop has "
+                    "none. T.copy its tiles to T.alloc_shared buffers first, or use T.serial."
+                )
+            message = (
+                f"This pipeline has {loop.stages} stages but did not become asynchronous: "
+                "none of its loads uses cp.async or TMA."
+            )
+            yield Finding("pipeline-not-async", "warning", loop.origin, message, advice)
+            continue
+        for load in loop.loads:
+            if load.origin not in asynchronous and load.origin in cuda.origins:
+                message = (
+                    f"The load of {load.target} from {load.source} did not become asynchronous, "
+                    "though the rest of its pipeline did."
+                )
+                yield Finding(
+                    "pipeline-not-async", "note", load.origin, message, _MAKE_ASYNCHRONOUS
+                )
+
+
+def added_threads(trace: Trace) -> Iterator[Finding]:
+    for added in trace.facts.added_threads:
+        yield Finding(
+            "warp-specialization",
+            "note",
+            added.origin,
+            f"Warp specialization added {added.after - added.before} threads to issue the loads: "
+            f"a block has {added.after} threads, not the {added.before} that you asked for.",
+            "This is usually a gain. To compare, pass "
+            'pass_configs={"tl.disable_warp_specialized": True}.',
+        )
+
+
+def races(trace: Trace) -> Iterator[Finding]:
+    for race in trace.facts.races:
+        yield Finding(
+            "race",
+            "warning",
+            race.origin or trace.kernel_origin,
+            f"TileLang's checker found a possible data race: several iterations of a T.Parallel "
+            f"loop may write different values to one element of {race.text}.",
+            "To combine values use T.reduce_sum or T.atomic_add, or make that loop T.serial. If "
+            "the index comes from data in which no value repeats, there is no race.",
+        )

@@ -1,0 +1,137 @@
+"""Explain a file: in this process, or in a child that is allowed to hang or crash."""
+
+import os
+import pickle
+import signal
+import subprocess
+import sys
+import tempfile
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
+from importlib.util import find_spec
+from pathlib import Path
+
+from tilebook.compiler import worker
+from tilebook.compiler.sources import Sources
+from tilebook.explain.arch import DEFAULT_ARCH, find_arch
+from tilebook.explain.findings import findings
+from tilebook.explain.model import Explanation, PassRun
+from tilebook.explain.trace import (
+    INSTALL,
+    Failure,
+    Message,
+    Request,
+    Trace,
+    UsageError,
+    empty_trace,
+)
+
+# The current folder is taken off the path, where a user's `random.py` would break torch.
+_CHILD = (
+    "import sys; sys.path[:] = filter(None, sys.path); import pathlib; "
+    "from tilebook.compiler.worker import main; main(pathlib.Path(sys.argv[1]))"
+)
+
+
+def _check(request: Request) -> None:
+    if request.path.is_dir():
+        raise UsageError(f"{request.path} is a folder: name a Python file.")
+    if request.path.suffix == ".ipynb":
+        raise UsageError(f"{request.path} is a notebook: save its kernel in a .py file.")
+    try:
+        request.path.open("rb").close()
+    except OSError as error:
+        raise UsageError(f"cannot read {request.path}: {error.strerror}.") from None
+    for package, name in (("torch", "PyTorch"), ("tilelang", "TileLang")):
+        if find_spec(package) is None:
+            raise UsageError(f"{name} is not installed: {INSTALL}.")
+
+
+def _conclude(trace: Trace, request: Request) -> Explanation:
+    explanation = trace.explanation
+    if not explanation.sources:
+        sources = Sources(request.path)
+        sources.add(str(request.path))
+        explanation = replace(explanation, sources=sources.files)
+    if trace.failure and trace.running_pass:
+        failed = PassRun(trace.running_pass, changed=False, after=None, failed=True)
+        explanation = replace(explanation, passes=(*explanation.passes, failed))
+    return replace(explanation, findings=findings(replace(trace, explanation=explanation)))
+
+
+def explain_file(
+    path: Path | str,
+    kernel: str | None = None,
+    settings: Mapping[str, object] | None = None,
+    arch: str = DEFAULT_ARCH,
+) -> Explanation:
+    """Explain a kernel in this process. Two runs give equal results.
+
+    A kernel that does not compile has a finding of severity "error". Raises UsageError if the
+    kernel or its arguments cannot be settled. It redirects the process's output while it works,
+    so call it from one thread at a time.
+    """
+    request = Request(Path(path), kernel, dict(settings or {}), find_arch(arch))
+    _check(request)
+    from tilebook.compiler import pipeline
+
+    with tempfile.TemporaryDirectory(prefix="tilebook-") as folder:
+        trace = pipeline.run(request, lambda _: None, Path(folder, worker.LOG))
+    return _conclude(trace, request)
+
+
+def _run_child(folder: Path, timeout: float) -> int | None:
+    """Return its exit status, or None if it ran out of time. Nothing that it started survives."""
+    with (folder / worker.LOG).open("ab") as log:
+        child = subprocess.Popen(
+            [sys.executable, "-c", _CHILD, str(folder)],
+            stdin=subprocess.DEVNULL,
+            stdout=log,
+            stderr=log,
+            env={**os.environ, "TMPDIR": str(folder), "CUDA_VISIBLE_DEVICES": ""},
+            start_new_session=True,
+        )
+    try:
+        return child.wait(timeout)
+    except subprocess.TimeoutExpired:
+        return None
+    finally:
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(child.pid, signal.SIGKILL)
+        child.wait()
+
+
+def _last_report(path: Path, trace: Trace) -> Trace:
+    # The child may have died before its first report, or in the middle of one.
+    with suppress(FileNotFoundError, EOFError, pickle.UnpicklingError), path.open("rb") as file:
+        reports = pickle.Unpickler(file)
+        while True:
+            news = reports.load()
+            if isinstance(news, UsageError):
+                raise news
+            trace = news
+    return trace
+
+
+def _death(status: int | None, timeout: float, log: Path) -> Failure:
+    if status is None:
+        return Failure("timeout", Message(f"{timeout:g} seconds"))
+    how = f"exit status {status}" if status >= 0 else f"{signal.strsignal(-status)}".lower()
+    last_words = log.read_text(errors="replace").strip().rpartition("\n")[2].strip()
+    if status == 1 or last_words.startswith("what():"):  # a Python or C++ exception
+        how += f": {last_words[:300]}"
+    return Failure("crash", Message(how))
+
+
+def explain_in_child(request: Request, timeout: float) -> Explanation:
+    """Like `explain_file`, but a hang or a crash is one more way for compilation to fail."""
+    _check(request)
+    with tempfile.TemporaryDirectory(prefix="tilebook-", ignore_cleanup_errors=True) as name:
+        folder = Path(name)
+        (folder / worker.REQUEST).write_bytes(pickle.dumps(request))
+        status = _run_child(folder, timeout)
+        trace = _last_report(folder / worker.REPORTS, empty_trace(request))
+        if not trace.finished:
+            trace = replace(trace, failure=_death(status, timeout, folder / worker.LOG))
+    return _conclude(trace, request)
