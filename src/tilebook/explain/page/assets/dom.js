@@ -1,0 +1,43 @@
+// Small helpers. Text only ever enters the document as text nodes.
+
+const byId = (id) => document.getElementById(id);
+
+function element(tag, className, ...children) {
+  const node = document.createElement(tag);
+  if (className) node.className = className;
+  node.append(...children);
+  return node;
+}
+
+/** A paragraph, with what is in backticks set as code. */
+function prose(text, className = "") {
+  const pieces = text.split("`").map((piece, i) => (i % 2 ? element("code", "", piece) : piece));
+  return element("p", className, ...pieces);
+}
+
+const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+
+const clamp = (value, low, high) => Math.max(low, Math.min(high, value));
+
+const hasModifier = (event) => event.ctrlKey || event.metaKey || event.altKey;
+
+function setFlag(node, attribute, on) {
+  if (on) node.setAttribute(attribute, "true");
+  else node.removeAttribute(attribute);
+}
+
+/** Scroll `box`, and never the page, to show `node`: a little below the top, unless `gently`. */
+function reveal(box, node, gently = false) {
+  const outer = box.getBoundingClientRect();
+  const inner = node.getBoundingClientRect();
+  const [above, below] = [inner.top - outer.top, inner.bottom - outer.top - box.clientHeight];
+  if (above >= 0 && below <= 0) return;
+  if (!gently) box.scrollTop += above - box.clientHeight / 4;
+  else box.scrollTop += above < 0 ? above : Math.min(above, below);
+}
+
+async function unpack(base64) {
+  const bytes = Uint8Array.from(atob(base64), (character) => character.charCodeAt(0));
+  const stream = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"));
+  return new Response(stream).json();
+}

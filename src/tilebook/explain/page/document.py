@@ -1,0 +1,75 @@
+"""Fill in the page's template. What it holds without scripts is rendered here."""
+
+import re
+from functools import cache
+from importlib.resources import files
+from itertools import groupby
+from typing import NamedTuple
+
+from jinja2 import Environment, StrictUndefined, Template
+from markupsafe import Markup, escape
+
+from tilebook.explain.model import Explanation, SourceFile
+from tilebook.explain.page import payload
+from tilebook.explain.page.highlight import Tokens, highlight, split_lines
+
+# They are joined into one module, in this order, and share its scope.
+_SCRIPTS = ("dom.js", "rows.js", "pane.js", "layouts.js", "explorer.js")
+
+
+class BackLink(NamedTuple):
+    """Where the reader came from, for a copy that a site hosts."""
+
+    href: str
+    label: str
+
+
+def render(explanation: Explanation, back: tuple[str, str] | None = None) -> str:
+    """The whole explorer as one HTML document. `back` is the href and label of a link."""
+    data = payload.build(explanation)
+    return _template().render(
+        explanation=explanation,
+        back=back and BackLink(*back),
+        sources=[(source.name, _source_lines(source)) for source in explanation.sources],
+        phases=_phases(data["passes"]),
+        data=payload.pack(data),
+        style=Markup(_asset("explorer.css")),
+        script=Markup("\n".join(map(_asset, _SCRIPTS))),
+    )
+
+
+def _asset(name: str) -> str:
+    return (files("tilebook.explain.page") / "assets" / name).read_text(encoding="utf-8")
+
+
+@cache
+def _template() -> Template:
+    environment = Environment(
+        autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )
+    environment.filters |= {"prose": _prose, "size": _size}
+    return environment.from_string(_asset("explorer.html.jinja"))
+
+
+def _source_lines(source: SourceFile) -> list[tuple[int, Tokens]]:
+    """Each line's indentation, and its tokens."""
+    lines = [line.expandtabs(4) for line in split_lines(source.text)]
+    indents = [len(line) - len(line.lstrip()) for line in lines]
+    return list(zip(indents, highlight(lines, "python"), strict=True))
+
+
+def _phases(passes: list[payload.Json]) -> list[tuple[str, list[tuple[bool, list[payload.Json]]]]]:
+    """Group the runs by phase, and then by whether they are worth showing unfolded."""
+    return [
+        (phase, [(s, list(g)) for s, g in groupby(runs, lambda r: r["changed"] or r["failed"])])
+        for phase, runs in groupby(passes, lambda run: run["phase"])
+    ]
+
+
+def _prose(text: str) -> Markup:
+    """Escape `text`, then set what it has in backticks as code."""
+    return Markup(re.sub(r"`([^`\n]+)`", r"<code>\1</code>", str(escape(text))))
+
+
+def _size(count: int) -> str:
+    return f"{count} B" if count < 1024 else f"{round(count / 1024, 1):g} KiB"
