@@ -458,7 +458,7 @@ def check_case(function: Function, reference: Function, case: Case, device: str 
     return compare(got, exact, native)
 
 
-def time_calls(calls: Mapping[str, Callable[[], Any]], rounds: int = 50) -> dict[str, list[float]]:
+def time_calls(calls: Mapping[str, Callable[[], Any]], rounds: int = 30) -> dict[str, list[float]]:
     """Time each call on the GPU, in milliseconds: warm, in shuffled turns, with L2 flushed."""
     import torch
 
@@ -489,28 +489,58 @@ def _host_microseconds(call: Callable[[], Any], repeats: int = 20) -> float:
     return (time.perf_counter() - start) / repeats * 1e6
 
 
-def _measure(function: Function, baselines: Mapping[str, Function], case: Case) -> dict[str, Any]:
+def _measure(
+    functions: Sequence[Function], baselines: Mapping[str, Function], case: Case
+) -> list[dict[str, Any]]:
+    """Time the functions and the baselines in one run, and return a row for each function."""
     inputs = case.make("cuda")
-    contenders = {"ours": function, **baselines}
+    contenders = {**{function.__name__: function for function in functions}, **baselines}
     calls = {name: partial(f, *inputs, **case.options) for name, f in contenders.items()}
-    samples = time_calls(calls)
-    low, median, high = statistics.quantiles(samples["ours"], n=4)
-    return {
-        "kernel": function.__name__,
-        "case": case.label,
-        "ms": round(median, 5),
-        "quartiles_ms": [round(low, 5), round(high, 5)],
-        "baselines": {name: round(statistics.median(samples[name]), 5) for name in baselines},
-        "host_us": round(_host_microseconds(calls["ours"]), 1),
-        "flops": case.flops,
-        "bytes": case.bytes_moved,
+    quartiles = {
+        name: [round(ms, 5) for ms in statistics.quantiles(samples, n=4)]
+        for name, samples in time_calls(calls).items()
     }
+    return [
+        {
+            "kernel": name,
+            "case": case.label,
+            "ms": quartiles[name][1],
+            "quartiles_ms": quartiles[name],
+            "baselines": {baseline: quartiles[baseline][1] for baseline in baselines},
+            "host_us": round(_host_microseconds(calls[name]), 1),
+            "flops": case.flops,
+            "bytes": case.bytes_moved,
+        }
+        for name in (function.__name__ for function in functions)
+    ]
+
+
+@contextlib.contextmanager
+def _gpu_turn(alone: bool) -> Iterator[None]:
+    """When several examples run at once, let them compile together but be timed one by one."""
+    import fcntl
+
+    if "TILEBOOK_GPU_LOCK" not in os.environ:
+        yield
+        return
+    with Path(os.environ["TILEBOOK_GPU_LOCK"]).open("a") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX if alone else fcntl.LOCK_SH)
+        yield
+        sys.modules["torch"].cuda.empty_cache()
 
 
 # ---- An example's declarations ---------------------------------------------------------------
 
-_Step = TypeVar("_Step", bound=Callable[[], None])
-_Task = Callable[[], None]
+_Step = TypeVar("_Step", bound=Callable[[], Any])
+
+
+@dataclasses.dataclass(frozen=True)
+class _Task:
+    kind: Literal["build", "step", "check", "bench"]
+    on: str | None  # the one architecture that it applies to
+    run: Callable[[], None]
+    functions: Sequence[Function] = ()  # what it will call, and with what
+    cases: Sequence[Case] = ()
 
 
 class Example:
@@ -521,9 +551,8 @@ class Example:
         self.arch = archs[0]
         self._emit: Path | None = None
         self._on_gpu = False
-        self._tasks: dict[str, list[_Task]] = {"build": [], "step": [], "check": [], "bench": []}
-        self._warm_ups: dict[str, list[tuple[Function, Case]]] = {"check": [], "bench": []}
-        self.results: dict[str, Any] = {"kernels": {}, "steps": {}, "rows": []}
+        self._tasks: list[_Task] = []
+        self.results: dict[str, Any] = {"kernels": {}, "steps": {}, "data": {}, "rows": []}
         self._lines: list[str] = []
         self._tally: Counter[str] = Counter()
 
@@ -562,15 +591,13 @@ class Example:
         """
 
         def task() -> None:
-            if on not in (None, self.arch):
-                return
             values = (arguments(self.arch) if callable(arguments) else arguments) or {}
             self.say(f"{name}, compiled for {self.arch}")
             if build := self._attempt(name, lambda: build_kernel(kernel, self.arch, **values)):
                 self._keep(name, build, listings)
                 self._judge(build, [claim for claim in claims if claim.on in (None, self.arch)])
 
-        self._tasks["build"].append(task)
+        self._tasks.append(_Task("build", on, task))
 
     def _keep(self, name: str, build: Build, listings: Sequence[str]) -> None:
         facts = ("grid", "threads", "shared_bytes", "registers", "spill_bytes")
@@ -598,20 +625,25 @@ class Example:
                 self.verdict("skip", f"{claim.text} (no cubin)")
 
     def step(
-        self, on: str | None = None, needs: Literal["nvcc", "gpu"] | None = None
+        self, on: str | None = None, needs: Literal["nvcc", "gpu", "bench"] | None = None
     ) -> Callable[[_Step], _Step]:
-        """Declare a function whose printed output the book shows. It checks with `assert`."""
+        """Declare a function whose printed output the book shows. It checks with `assert`.
+
+        It may return data for a figure, as JSON. One that needs "bench" runs under `--bench`.
+        """
 
         def declare(function: _Step) -> _Step:
             name = function.__name__
 
             def printed() -> str:
                 with contextlib.redirect_stdout(io.StringIO()) as output:
-                    function()
+                    data = function()
+                if data is not None:
+                    self.results["data"][name] = data
                 return output.getvalue()
 
             def task() -> None:
-                if on not in (None, self.arch) or (needs == "gpu" and not self._on_gpu):
+                if needs == "gpu" and not self._on_gpu:
                     return
                 self.say(f"== {name}")
                 if needs == "nvcc" and (missing := _missing_compiler()):
@@ -621,57 +653,66 @@ class Example:
                     self._tally["ok"] += 1
                     self.say(text)
 
-            self._tasks["step"].append(task)
+            self._tasks.append(_Task("bench" if needs == "bench" else "step", on, task))
             return function
 
         return declare
 
-    def check(self, function: Function, reference: Function, cases: Sequence[Case]) -> None:
+    def check(
+        self, function: Function, reference: Function, cases: Sequence[Case], on: str | None = None
+    ) -> None:
         """Declare cases on which `function` must agree with `reference`, a PyTorch operator."""
 
         def task() -> None:
             self.say(f"{function.__name__}, against float64")
             for case in cases:
-                self._check(function, reference, case)
+                self._check(case.label, function, reference, case)
 
-        self._tasks["check"].append(task)
-        self._warm_ups["check"] += [(function, case) for case in cases]
+        self._tasks.append(_Task("check", on, task, [function], cases))
 
-    def _check(self, function: Function, reference: Function, case: Case) -> bool:
-        if errors := self._attempt(case.label, lambda: check_case(function, reference, case)):
-            self.verdict("ok", f"{case.label}: {errors}")
+    def _check(self, label: str, function: Function, reference: Function, case: Case) -> bool:
+        if errors := self._attempt(label, lambda: check_case(function, reference, case)):
+            self.verdict("ok", f"{label}: {errors}")
         return bool(errors)
 
     def bench(
         self,
-        function: Function,
+        function: Function | Sequence[Function],
         reference: Function,
         baselines: Mapping[str, Function],
         cases: Sequence[Case],
+        on: str | None = None,
     ) -> None:
-        """Declare cases for `--bench` to check and then time beside the baselines."""
+        """Declare cases for `--bench` to check, then time. Several functions share each run."""
+        functions = [function] if callable(function) else function
 
         def timed(case: Case) -> None:
-            row = _measure(function, baselines, case)
-            self.results["rows"].append({**row, "arch": self.arch})
-            speeds = (f"{ms / row['ms']:.2f}x {name}" for name, ms in row["baselines"].items())
-            self.say(f"       {row['ms']:.4f} ms, speed {', '.join(speeds)}")
+            for row in _measure(functions, baselines, case):
+                self.results["rows"].append({**row, "arch": self.arch})
+                speeds = (f"{ms / row['ms']:.2f}x {name}" for name, ms in row["baselines"].items())
+                self.say(f"       {row['kernel']}: {row['ms']:.4f} ms, {', '.join(speeds)}")
 
         def task() -> None:
-            self.say(f"{function.__name__}, checked and then timed")
             for case in cases:
-                if self._check(function, reference, case):
+                self.say(case.label)
+                right = [self._check(f.__name__, f, reference, case) for f in functions]
+                if all(right):
                     self._attempt(case.label, partial(timed, case))
 
-        self._tasks["bench"].append(task)
-        self._warm_ups["bench"] += [(function, case) for case in cases]
+        self._tasks.append(_Task("bench", on, task, functions, cases))
+
+    def _of_kind(self, kind: str) -> list[_Task]:
+        return [task for task in self._tasks if task.kind == kind and task.on in (None, self.arch)]
 
     def _warm_up(self, kind: str) -> None:
         """Call the cases from several threads, so that their kernels compile side by side."""
         with ThreadPoolExecutor(min(8, os.cpu_count() or 1)) as pool:
-            for function, case in self._warm_ups[kind]:
-                # A failure is left in its future: the check that follows meets it and reports it.
-                pool.submit(function, *case.make("cuda"), **case.options)
+            for task in self._of_kind(kind):
+                for case in task.cases:
+                    inputs = case.make("cuda")
+                    # A failure stays in its future: the check that follows will report it.
+                    for function in task.functions:
+                        pool.submit(function, *inputs, **case.options)
 
     def _prepare(self, args: argparse.Namespace) -> list[str]:
         """Choose the target, and return the kinds of task to run."""
@@ -689,7 +730,7 @@ class Example:
         self.arch = _use_gpu(args.arch, self.archs)
         self.results["gpu"] = torch.cuda.get_device_name()
         self.say(f"{self.results['gpu']}, with the {self.arch} lowering")
-        kind = "bench" if args.bench and self._tasks["bench"] else "check"
+        kind = "bench" if args.bench and self._of_kind("bench") else "check"
         if args.bench and kind == "check":
             self.say("This example has nothing to time, so it is only checked.")
         self._warm_up(kind)
@@ -714,9 +755,12 @@ class Example:
     def main(self) -> int:
         """Do what the command line asks, and return the exit status."""
         args = parse_arguments(self.description)
-        for kind in self._prepare(args):
-            for task in self._tasks[kind]:
-                task()
+        with _gpu_turn(alone=False):
+            kinds = self._prepare(args)
+        with _gpu_turn(alone=args.bench):
+            for kind in kinds:
+                for task in self._of_kind(kind):
+                    task.run()
         passed, failed, skipped = (self._tally[key] for key in ("ok", "FAIL", "skip"))
         self.say(f"{passed} passed, {failed} failed" + f", {skipped} skipped" * bool(skipped))
         if args.report:

@@ -14,7 +14,7 @@ import torch
 
 
 @tilelang.jit(out_idx=[2])
-def gemm_relu(M: int = 1024, N: int = 1024, K: int = 1024, stages: int = 3):
+def gemm_relu(M: int = 1024, N: int = 1024, K: int = 1024, stages: int = 3) -> T.PrimFunc:
     block_M, block_N, block_K = 128, 128, 32
 
     @T.prim_func

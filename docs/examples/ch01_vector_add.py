@@ -14,7 +14,7 @@ import torch
 
 
 @tilelang.jit(out_idx=[2])
-def vector_add(N: int = 5000, tile: int = 1024):
+def vector_add(N: int = 5000, tile: int = 1024) -> T.PrimFunc:
     @T.prim_func
     def vector_add(
         A: T.Tensor((N,), "float32"),

@@ -38,7 +38,7 @@ def gemm(
     stages: int = 3,
     threads: int = 128,
     policy: T.GemmWarpPolicy = T.GemmWarpPolicy.Square,
-):
+) -> T.PrimFunc:
     # Asynchronous copies move 16 bytes at a time, so the compiler must be able to prove that
     # every row starts on such a boundary. A multiple of a dynamic size is that proof.
     M = T.dynamic("M")

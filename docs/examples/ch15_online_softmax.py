@@ -31,7 +31,7 @@ LOG2_E = math.log2(math.e)  # the hardware has exp2, and exp(x) = exp2(x * LOG2_
 @tilelang.jit
 def softmax_in_registers(
     dtype: str = "float16", vector: int = 8, width: int = 4096, rows: int = 1, threads: int = 128
-):
+) -> T.PrimFunc:
     """Each block holds `rows` whole rows. Their length is at most `width`."""
     # Writing N as a multiple lets the compiler prove that loads of `vector` elements are aligned.
     M, N = T.dynamic("M"), T.dynamic("N_vectors") * vector
@@ -60,7 +60,9 @@ def softmax_in_registers(
 
 
 @tilelang.jit
-def softmax_online(dtype: str = "float16", vector: int = 8, width: int = 8192, threads: int = 256):
+def softmax_online(
+    dtype: str = "float16", vector: int = 8, width: int = 8192, threads: int = 256
+) -> T.PrimFunc:
     """Each block walks along one row twice, `width` elements at a time."""
     M, N = T.dynamic("M"), T.dynamic("N_vectors") * vector
 
@@ -102,7 +104,7 @@ LONGEST_IN_REGISTERS = 32768
 def tiling(N: int) -> dict[str, int]:
     """Round the row up to a power of two, so that many lengths share one compiled kernel."""
     width = max(64, 1 << (N - 1).bit_length())
-    return {"width": width, "rows": max(1, 4096 // width), "threads": max(128, width // 64)}
+    return {"width": width, "rows": max(1, 2048 // width), "threads": max(128, width // 64)}
 
 
 def softmax(x: torch.Tensor) -> torch.Tensor:

@@ -43,7 +43,7 @@ def flash_attention(
     block_N: int = 64,
     stages: int = 2,
     threads: int = 256,
-):
+) -> T.PrimFunc:
     heads, S = T.dynamic("heads"), T.dynamic("S")
 
     @T.prim_func
@@ -166,15 +166,15 @@ def reference(
     # One sequence at a time, because in float64 PyTorch does build the S x S matrix.
     out = torch.empty_like(q)
     for b in range(len(q)):
-        one = (x[b : b + 1].contiguous() for x in (q, k, v))
-        out[b] = scaled_dot_product_attention(*one, is_causal=causal, scale=sm_scale)[0]
+        qb, kb, vb = (x[b : b + 1].contiguous() for x in (q, k, v))
+        out[b] = scaled_dot_product_attention(qb, kb, vb, is_causal=causal, scale=sm_scale)[0]
     return out
 
 
 def library(backend: SDPBackend) -> Callable[..., torch.Tensor]:
-    def attention(*qkv: torch.Tensor, causal: bool) -> torch.Tensor:
+    def attention(q: torch.Tensor, k: torch.Tensor, v: torch.Tensor, causal: bool) -> torch.Tensor:
         with sdpa_kernel(backend):
-            return scaled_dot_product_attention(*qkv, is_causal=causal)
+            return scaled_dot_product_attention(q, k, v, is_causal=causal)
 
     return attention
 

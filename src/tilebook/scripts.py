@@ -82,7 +82,8 @@ class Script:
 
     @cached_property
     def has_benchmarks(self) -> bool:
-        return bool(self._calls("example.bench"))
+        steps = map(ast.unparse, self._calls("example.step"))
+        return bool(self._calls("example.bench")) or any("needs='bench'" in s for s in steps)
 
     def lines_of(self, symbol: str, body_only: bool = False) -> range:
         """The line numbers of a function, class or constant. `a.b` names a nested one."""

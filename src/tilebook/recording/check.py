@@ -1,10 +1,16 @@
 """Check every example: compile it with no GPU, or run it on one and record what it measures."""
 
 import argparse
+import copy
 import datetime
+import re
+import shutil
 import subprocess
 import sys
+import tempfile
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from tilebook import paths, records
@@ -12,6 +18,8 @@ from tilebook.recording import jobs
 from tilebook.recording.jobs import Job, Outcome
 from tilebook.records import Json, Records
 from tilebook.scripts import Script, select
+
+SANITIZERS = ("memcheck", "racecheck")
 
 # Asked of a child process, so that this one holds no GPU memory while the examples are timed.
 _PROBE = """
@@ -36,30 +44,54 @@ def runnable_archs() -> set[str]:
 
 
 def gpu_record(script: Script, outcomes: Sequence[Outcome], earlier: Json | None = None) -> Json:
-    """One example's results on one GPU. Other lowerings in `earlier` stay, if still current."""
+    """One example's results on one GPU. What was not run again stays, if it is still current."""
     first = outcomes[0].report
-    is_current = earlier and (earlier["source_hash"], earlier["versions"]) == (
-        script.hash,
-        first["versions"],
-    )
-    kept = earlier if earlier and is_current else {"runs": {}, "rows": []}
-    runs = {
-        outcome.job.arch: {key: outcome.report[key] for key in ("output", "steps")}
-        for outcome in outcomes
-        if "--bench" not in outcome.job.flags
-    }
-    rows = [row for row in kept["rows"] if row["arch"] not in runs]
-    rows += [row for outcome in outcomes for row in outcome.report["rows"]]
+    identity = {"versions": first["versions"], "example": script.name, "source_hash": script.hash}
+    is_current = earlier is not None and all(earlier[key] == identity[key] for key in identity)
+    kept = copy.deepcopy(earlier) if earlier and is_current else {"runs": {}, "rows": []}
+    rows, runs = kept["rows"], kept["runs"]
+    for outcome in outcomes:
+        job, report = outcome.job, outcome.report
+        run = runs.setdefault(job.arch, {"output": "", "steps": {}, "data": {}, "sanitizer": {}})
+        if job.sanitizer:
+            run["sanitizer"][job.sanitizer] = re.findall(r"= (\w+ SUMMARY.*)", outcome.log)[-1]
+            continue
+        run["steps"] |= report["steps"]
+        run["data"] |= report["data"]
+        if "--bench" in job.flags:
+            rows = [row for row in rows if row["arch"] != job.arch] + report["rows"]
+        else:
+            run["output"] = report["output"]
+    was_timed = any("--bench" in outcome.job.flags for outcome in outcomes)
+    today = datetime.date.today().isoformat()
     return {
         "format": records.FORMAT,
         "gpu": first["gpu"],
-        "date": datetime.date.today().isoformat(),
-        "versions": first["versions"],
-        "example": script.name,
-        "source_hash": script.hash,
+        "date": today if was_timed else kept.get("date", today),
+        **identity,
         "rows": sorted(rows, key=lambda row: row["arch"]),
-        "runs": dict(sorted((kept["runs"] | runs).items())),
+        "runs": dict(sorted(runs.items())),
     }
+
+
+def run_on_gpu(planned: Sequence[Job], args: argparse.Namespace) -> list[Outcome]:
+    """Check the examples, then time and sanitize those that passed."""
+    run = partial(jobs.run_jobs, workers=args.jobs, time_limit=args.timeout)
+    outcomes = run(planned)
+    passed = [outcome.job for outcome in outcomes if not outcome.status]
+    if args.bench:
+        timed = [replace(job, flags=("--bench",)) for job in passed if job.script.has_benchmarks]
+        with tempfile.NamedTemporaryFile() as lock:
+            outcomes += run(timed, environment={"TILEBOOK_GPU_LOCK": lock.name})
+        write_gpu_records(outcomes, Records(args.records))
+    if args.sanitize:
+        watched = [replace(job, sanitizer=tool) for tool in SANITIZERS for job in passed]
+        # PyTorch's allocator would hide a write past the end of a tensor inside its own block.
+        verdicts = run(watched, environment={"PYTORCH_NO_CUDA_MEMORY_CACHING": "1"})
+        if args.bench:
+            write_gpu_records([o for o in verdicts if not o.status], Records(args.records))
+        outcomes += verdicts
+    return outcomes
 
 
 def write_gpu_records(outcomes: Sequence[Outcome], store: Records) -> None:
@@ -99,7 +131,12 @@ def _parser() -> argparse.ArgumentParser:
     mode.add_argument("--stale", action="store_true", help="fail if a GPU record is out of date")
     parser.add_argument("--bench", action="store_true", help="with --gpu: time them, and record")
     parser.add_argument("--arch", choices=("sm_80", "sm_90a", "sm_100a"), help="only this one")
-    parser.add_argument("--jobs", type=_positive, metavar="N", help="examples to run at a time")
+    parser.add_argument(
+        "--sanitize", action="store_true", help="with --gpu: also run memcheck and racecheck"
+    )
+    parser.add_argument(
+        "--jobs", type=_positive, default=jobs.default_workers(), metavar="N", help="runs at a time"
+    )
     parser.add_argument(
         "--timeout", type=_positive, default=jobs.TIME_LIMIT, metavar="SECONDS", help="for each run"
     )
@@ -111,8 +148,10 @@ def _parser() -> argparse.ArgumentParser:
 def main(argv: Sequence[str] | None = None) -> int:
     parser = _parser()
     args = parser.parse_args(argv)
-    if args.bench and not args.gpu:
-        parser.error("--bench needs --gpu")
+    if (args.bench or args.sanitize) and not args.gpu:
+        parser.error("--bench and --sanitize need --gpu")
+    if args.sanitize and not shutil.which("compute-sanitizer"):
+        parser.error("compute-sanitizer is not on PATH: it comes with NVIDIA's CUDA toolkit")
     try:
         scripts = select(args.names, args.examples)
     except LookupError as error:
@@ -134,10 +173,6 @@ def main(argv: Sequence[str] | None = None) -> int:
         print("Nothing was checked: no example fits those options.", file=sys.stderr)
         return jobs.NO_GPU if wanted else jobs.MISSING
 
-    outcomes = jobs.run_jobs(planned, args.jobs or jobs.default_workers(), time_limit=args.timeout)
-    if args.bench:
-        passed = [outcome.job for outcome in outcomes if not outcome.status]
-        timed = [Job(j.script, j.arch, ("--bench",)) for j in passed if j.script.has_benchmarks]
-        outcomes += jobs.run_jobs(timed, 1, time_limit=args.timeout)  # each has the GPU to itself
-        write_gpu_records(outcomes, store)
-    return jobs.exit_status(outcomes)
+    if args.gpu:
+        return jobs.exit_status(run_on_gpu(planned, args))
+    return jobs.exit_status(jobs.run_jobs(planned, args.jobs, time_limit=args.timeout))

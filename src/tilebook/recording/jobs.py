@@ -25,9 +25,23 @@ class Job:
     script: Script
     arch: str
     flags: tuple[str, ...] = ()
+    sanitizer: str | None = None  # the compute-sanitizer tool to run it under
 
     def __str__(self) -> str:
-        return " ".join([self.script.name, "--arch", self.arch, *self.flags])
+        under = [f"under {self.sanitizer}"] if self.sanitizer else []
+        return " ".join([self.script.name, "--arch", self.arch, *self.flags, *under])
+
+    def command(self) -> list[str]:
+        run = [sys.executable, str(self.script.path.resolve()), "--arch", self.arch, *self.flags]
+        if self.sanitizer is None:
+            return run
+        return [
+            *("compute-sanitizer", "--tool", self.sanitizer, "--error-exitcode", "1"),
+            # Only TileLang's kernels: the libraries' names are mangled, or end otherwise.
+            *("--kernel-name", "regex=^[A-Za-z][A-Za-z0-9_]*_kernel(_[0-9]+)?$"),
+            *("--report-api-errors", "no", "--print-limit", "5"),
+            *run,
+        ]
 
 
 @dataclass(frozen=True)
@@ -59,20 +73,20 @@ def run_job(job: Job, environment: dict[str, str], time_limit: float = TIME_LIMI
     start = time.monotonic()
     with tempfile.TemporaryDirectory() as scratch:
         report_file = Path(scratch, "report.json")
-        command = [sys.executable, str(job.script.path.resolve()), "--arch", job.arch, *job.flags]
         with subprocess.Popen(
-            [*command, "--report", str(report_file)],
+            [*job.command(), "--report", str(report_file)],
             cwd=scratch,
             env=os.environ | environment,
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             text=True,
+            start_new_session=True,
         ) as process:
             try:
                 log = process.communicate(timeout=time_limit)[0]
             except subprocess.TimeoutExpired as late:
-                process.send_signal(signal.SIGKILL)
+                os.killpg(process.pid, signal.SIGKILL)  # nvcc and the sanitizer too
                 log = (late.output or b"").decode(errors="replace")
                 log += f"\nStopped after {time_limit:g} s. --timeout allows more.\n"
         report = json.loads(report_file.read_text()) if report_file.exists() else {}

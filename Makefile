@@ -1,0 +1,42 @@
+PYTHON ?= python3
+BIN := .venv/bin
+PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
+# A kernel's signature is TileLang's DSL: calls as annotations, and no return type.
+KERNEL_SIGNATURES := --allow-incomplete-defs --allow-untyped-decorators --disable-error-code valid-type
+
+.PHONY: serve book setup lint test record
+
+serve: .venv/has-site  ## Serve the book. ARGS="--port 8001" picks another port.
+	$(BIN)/tilebook serve $(ARGS)
+
+book: .venv/has-site  ## Build the book into site/. Any warning is an error.
+	$(BIN)/tilebook build
+
+setup: .venv/has-everything  ## Install what the examples and the tests need into .venv.
+
+lint: setup
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/mypy --cache-dir .mypy_cache/examples $(KERNEL_SIGNATURES) docs/examples
+	$(BIN)/codespell README.md CONTRIBUTING.md docs src scripts tests
+
+test: lint  ## Run every check that needs no GPU.
+	$(BIN)/python scripts/record.py --check
+	$(BIN)/pytest --numprocesses auto --dist loadfile
+
+record: setup  ## Regenerate the records that need no GPU.
+	$(BIN)/python scripts/record.py $(ARGS)
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/has-site: pyproject.toml constraints.txt | $(BIN)/python
+	$(PIP) --editable .
+	touch $@
+
+# A torch that is already in .venv stays: it may be the build that matches the GPU's driver.
+.venv/has-everything: pyproject.toml constraints.txt | $(BIN)/python
+	$(BIN)/python -m pip show --quiet torch 2>/dev/null || $(PIP) torch==2.13.0
+	$(PIP) --editable '.[kernels,dev]'
+	touch $@ .venv/has-site
