@@ -15,7 +15,7 @@ ONLY_HIDDEN = "This pass changed only what TVMScript does not print."
 
 _FEW = 4
 # The printer spells a launch this way until a folded line mentions its variable first.
-_LAUNCH = re.compile(r'^(\w+) = T\.launch_thread\("[\w.]+",')
+_LAUNCH = re.compile(r'(\w+) = T\.launch_thread\("[\w.]+",')
 
 
 @dataclass(frozen=True)
@@ -81,7 +81,9 @@ def _blocks(old: list[str], new: list[str]) -> list[tuple[int, int, int]]:
 
 
 def _key(line: str) -> str:
-    return _LAUNCH.sub(r"T.launch_thread(\1,", line.lstrip())
+    line = line.lstrip()
+    launch = _LAUNCH.match(line)
+    return f"T.launch_thread({launch[1]},{line[launch.end() :]}" if launch else line
 
 
 def _indent(line: str) -> int:

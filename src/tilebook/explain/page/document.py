@@ -1,6 +1,9 @@
 """Fill in the page's template. What it holds without scripts is rendered here."""
 
+import ast
 import re
+import warnings
+from contextlib import suppress
 from functools import cache
 from importlib.resources import files
 from itertools import groupby
@@ -51,11 +54,25 @@ def _template() -> Template:
     return environment.from_string(_asset("explorer.html.jinja"))
 
 
-def _source_lines(source: SourceFile) -> list[tuple[int, Tokens]]:
-    """Each line's indentation, and its tokens."""
+def _source_lines(source: SourceFile) -> list[tuple[int, int, Tokens]]:
+    """Each line's indentation, the line on which its statement starts, and its tokens."""
     lines = [line.expandtabs(4) for line in split_lines(source.text)]
     indents = [len(line) - len(line.lstrip()) for line in lines]
-    return list(zip(indents, highlight(lines, "python"), strict=True))
+    tokens = highlight([line.lstrip() for line in lines], "python")
+    return list(zip(indents, _statement_starts(lines), tokens, strict=True))
+
+
+def _statement_starts(lines: list[str]) -> list[int]:
+    starts = list(range(1, len(lines) + 1))
+    with suppress(SyntaxError, ValueError, RecursionError), warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # the user saw them when the file was run
+        for node in ast.walk(ast.parse("\n".join(lines))):
+            if isinstance(node, ast.stmt):
+                body = getattr(node, "body", None)
+                end = body[0].lineno - 1 if body else node.end_lineno or 0
+                for index in range(node.lineno, end):
+                    starts[index] = node.lineno
+    return starts
 
 
 def _phases(passes: list[payload.Json]) -> list[tuple[str, list[tuple[bool, list[payload.Json]]]]]:

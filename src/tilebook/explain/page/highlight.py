@@ -103,20 +103,22 @@ def split_lines(text: str) -> list[str]:
 
 @cache
 def _css_class(token: _TokenType) -> str:
-    return next((name for kind, name in _CLASSES if token in kind), "")
+    return next((name for kind, name in _CLASSES if token[: len(kind)] == kind), "")
 
 
 def highlight(lines: list[str], language: str) -> list[Tokens]:
     """The tokens of each line."""
-    rows: list[Tokens] = [[]]
+    row: Tokens = []
+    rows = [row]
     for _, token, value in _LEXERS[language]().get_tokens_unprocessed("\n".join(lines) + "\n"):
         name = _css_class(token)
-        for number, piece in enumerate(value.split("\n")):
-            if number:
-                rows.append([])
-            row = rows[-1]
-            if row and row[-1][0] == name:
-                row[-1] = (name, row[-1][1] + piece)
-            elif piece:
-                row.append((name, piece))
+        if "\n" in value:
+            *ended, value = value.split("\n")
+            for piece in ended:
+                row += [(name, piece)] if piece else []
+                rows.append(row := [])
+        if row and row[-1][0] == name:
+            row[-1] = (name, row[-1][1] + value)
+        elif value:
+            row.append((name, value))
     return rows[: len(lines)]

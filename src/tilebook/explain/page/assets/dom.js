@@ -31,7 +31,7 @@ function reveal(box, node, gently = false) {
   const outer = box.getBoundingClientRect();
   const inner = node.getBoundingClientRect();
   const [above, below] = [inner.top - outer.top, inner.bottom - outer.top - box.clientHeight];
-  if (above >= 0 && below <= 0) return;
+  if (above >= 0 && below <= (gently ? 0 : -box.clientHeight / 4)) return;
   if (!gently) box.scrollTop += above - box.clientHeight / 4;
   else box.scrollTop += above < 0 ? above : Math.min(above, below);
 }

@@ -11,6 +11,8 @@ const NOUNS = { traced: "traced IR", passes: "IR", cuda: "CUDA", ptx: "PTX", sas
 const data = await unpack(byId("data").textContent);
 const notable = data.passes.filter((run) => run.changed || run.failed);
 const failed = data.passes.find((run) => run.failed);
+const attributed = new Set(Object.values(data.listings).flatMap((shown) => shown.origins));
+attributed.delete(null);
 const state = {
   stage: failed ? "passes" : data.listings.cuda ? "cuda" : "traced",
   pass: failed ?? notable[0] ?? data.passes[0],
@@ -22,7 +24,7 @@ const state = {
 let places = []; // the first row of each stretch of marked rows
 let place = 0;
 
-const python = new Pane(byId("python"), (row) => select(row.dataset.origin, python));
+const python = new Pane(byId("python"), (row) => select(originOf(row), python));
 const listing = new Pane(byId("listing"), (row) => select(row.dataset.origin ?? null, listing));
 const sheet = new Sheet(byId("sheet"), byId("layout-about"), byId("readout"));
 const tabs = [...byId("tabs").children];
@@ -65,7 +67,9 @@ function drawListing(shown) {
   lines.forEach((line, index) => rows.append(drawRow(line, index)));
   listing.box.replaceChildren(rows);
   listing.box.dataset.language = shown.language;
-  listing.box.scrollTo(0, 0);
+  // Generated code opens with a screenful of includes and declarations.
+  const first = !shown.reading && listing.box.querySelector("[data-origin]");
+  listing.box.scrollTo(0, first ? first.offsetTop - listing.box.clientHeight / 4 : 0);
 
   const unknown = lines.filter((line) => !line.origin && line.tokens.length).length;
   const foot = ["The second column is the Python line"];
@@ -83,7 +87,7 @@ function drawRail() {
     link.tabIndex = current ? 0 : -1;
     if (!current) continue;
     link.closest("details")?.setAttribute("open", "");
-    reveal(byId("rail"), link);
+    reveal(byId("rail"), link, byId("rail").contains(document.activeElement));
   }
 }
 
@@ -116,7 +120,7 @@ function drawStage() {
   if (shown) drawListing(shown);
   else listing.box.replaceChildren();
   if (isPass) drawRail();
-  drawCounts(shown?.language ? listing.box.querySelectorAll(".row:not(.removed)") : []);
+  drawCounts(listing.box.querySelectorAll(".row:not(.removed)"));
   select(state.origin);
 }
 
@@ -145,12 +149,23 @@ function describeSelection(source, marked) {
       ? `${lineName(source)} allocates ${state.layout.buffer}.`
       : "Choose a buffer, then point at an element to see where it lives.";
   }
+  if (!currentListing()) return source ? `${lineName(source)} is selected.` : "Choose another stage.";
   if (!source) return "Select a line on either side to see what it became, or where it came from.";
   const noun = NOUNS[state.stage];
   if (!marked.length) return `${lineName(source)} has no ${noun} that can be attributed to it.`;
   const removed = marked.filter((row) => row.classList.contains("removed")).length;
   const lost = removed ? ` The pass removed or replaced ${removed}.` : "";
   return `${lineName(source)} became ${counted(marked.length - removed, "line")} of ${noun}.${lost}`;
+}
+
+function continues(above, row) {
+  return above?.matches(".marked") && above.matches(".removed") === row.matches(".removed");
+}
+
+/** The compiler knows a statement of several lines by its first. */
+function originOf(row) {
+  const { origin, statement } = row.dataset;
+  return !attributed.has(origin) && attributed.has(statement) ? statement : origin;
 }
 
 /** Select a Python line. The pane that it was chosen `from` stays where it is. */
@@ -166,11 +181,11 @@ function select(origin, from = null) {
   const topBefore = top();
   foldRows(listing.box);
   listing.box.scrollTop += top() - topBefore;
-  places = marked.filter((row) => !row.previousElementSibling?.classList.contains("marked"));
+  places = marked.filter((row) => !continues(row.previousElementSibling, row));
   if (from === listing) {
     const at = marked.indexOf(listing.cursor);
     goToPlace(places.findLastIndex((row) => marked.indexOf(row) <= at), false);
-  } else goToPlace(0);
+  } else goToPlace(Math.max(0, places.findIndex((row) => !row.classList.contains("removed"))));
 
   if (state.stage === "layouts" && state.layout) {
     if (from === python && layoutOrigin(state.layout) !== origin) {
@@ -222,6 +237,7 @@ function readAddress() {
   state.layout = layout ?? state.layout;
   const line = parts.has("line") && `${parts.get("file") ?? 0}:${parts.get("line")}`;
   state.origin = line || layoutOrigin(layout);
+  if (!location.hash && failed) state.origin = document.querySelector(".error a")?.dataset.origin;
   drawStage();
   const found = { pass, stage, buffer: layout, line: state.origin };
   const lost = Object.keys(found).find((key) => parts.has(key) && !found[key]);
@@ -298,7 +314,6 @@ for (const layout of data.layouts) {
   byId("buffers").append(button);
 }
 document.documentElement.classList.add("ready");
-const traced = new Set(data.listings.traced?.origins);
-const kernelStart = python.rows.find((row) => traced.has(row.dataset.origin));
+const kernelStart = python.rows.find((row) => attributed.has(row.dataset.origin));
 if (kernelStart) python.box.scrollTop = kernelStart.offsetTop - 6 * kernelStart.firstChild.offsetHeight;
 readAddress();

@@ -62,7 +62,7 @@ class Sheet {
     const key =
       kind === "fragment"
         ? "in registers. Each cell has the thread that holds the element, and under it the " +
-          "element's index among that thread's own. Heavy lines separate warps."
+          "element's place in that thread's registers. Heavy lines separate warps."
         : "in shared memory. Each cell has the element's bank, and under it the element's " +
           "offset. Both are counted from the start of the buffer.";
     const partial = offsets.length < shape.reduce((a, b) => a * b, 1);
@@ -95,11 +95,11 @@ class Sheet {
     const where =
       kind === "fragment"
         ? `is element ${offsets[index]} of thread ${owner} ` +
-          `(warp ${Math.floor(owner / WARP)}, lane ${owner % WARP}).${copies} Outlined: that thread's`
+          `(warp ${Math.floor(owner / WARP)}, lane ${owner % WARP}).${copies} Outlined: the thread's`
         : `is in bank ${owner}, at offset ${offsets[index]} ` +
-          `(byte ${Math.floor((offsets[index] * element_bits) / 8)}). Outlined: that bank's`;
+          `(byte ${Math.floor((offsets[index] * element_bits) / 8)}). Outlined: the bank's`;
     const name = element("code", "", `${buffer}[${at.join(", ")}]`);
-    this.readout.replaceChildren(name, ` ${where} ${counted(this.kin.length, "element")} here.`);
+    this.readout.replaceChildren(name, ` ${where} ${counted(this.kin.length, "element")}.`);
   }
 
   press(event) {
