@@ -41,3 +41,18 @@ def test_distant_context_is_left_out():
 def test_an_empty_diff_says_why():
     assert reading_diff("a", "a") == f"# {UNCHANGED}"
     assert reading_diff("T.reads(A[0])\na", "T.reads(A[1])\na") == f"# {ONLY_FOLDED}"
+
+
+def test_lines_move_out_of_a_loop_and_the_loop_stays():
+    diff = reading_diff("for i in r:\n    a\n    b\n    c", "a\nb\nfor i in r:\n    c")
+    assert diff.split("\n") == ["+a", "+b", " for i in r:", "-    a", "-    b", "     c"]
+
+
+def test_only_the_edited_part_of_a_wrapped_statement_is_signed():
+    before = "call(first_argument, second_argument)"
+    assert reading_diff(before, before.replace("second", "other"), width=24).split("\n") == [
+        " call(",
+        "     first_argument,",
+        "-    second_argument)",
+        "+    other_argument)",
+    ]

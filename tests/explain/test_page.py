@@ -5,11 +5,11 @@ from dataclasses import replace
 import pytest
 from bs4 import BeautifulSoup
 
-from tilebook.explain.model import SourceFile
+from tilebook.explain.model import PassRun, SourceFile
 from tilebook.explain.page import LinkError, check_link, deep_link, render
 from tilebook.explain.page.highlight import highlight, split_lines
 
-from .test_page_sample import FAILED, SAMPLE
+from .test_page_sample import FAILED, SAMPLE, listing
 
 
 def parse(explanation, **options):
@@ -41,6 +41,12 @@ def test_passes_that_changed_nothing_are_folded():
         "my.Own +1",
     ]
     assert words(parse(FAILED).select_one("#rail .failed")) == "LayoutInference failed"
+
+
+def test_both_filters_are_compared_with_the_whole_module():
+    halves = tuple(PassRun("tirx.Filter", True, listing(half)) for half in ("host", "device"))
+    page = parse(replace(SAMPLE, traced=listing("host", "device"), passes=halves))
+    assert [words(a) for a in page.select("#rail > a")] == ["Filter −1", "Filter.2 −1"]
 
 
 def test_the_back_link_is_optional():

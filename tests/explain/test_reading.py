@@ -148,3 +148,10 @@ def test_a_dynamic_size_stays_declared():
 def test_text_that_is_not_tvmscript_comes_back():
     assert reading_view("not ( Python\n    at all") == "not ( Python\n    at all"
     assert reading_view("") == ""
+
+
+def test_a_long_assertion_is_wrapped():
+    statement = f'assert {" or ".join(["kind == 1"] * 12)}, ("TypeError", ["not a tensor"])'
+    lines = wrap(statement, 0, 60)
+    assert max(map(len, lines)) <= 60
+    assert ast.dump(ast.parse("\n".join(lines))) == ast.dump(ast.parse(statement))

@@ -1,10 +1,10 @@
 """What a pass changed: line diffs between the IR before it and the IR after it."""
 
-import itertools
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
+from itertools import chain, pairwise, product
 from typing import Literal
 
 from tilebook.explain.reading import WIDTH, fit, read
@@ -69,14 +69,17 @@ def _match(before: Sequence[str], after: Sequence[str], loosely: bool) -> list[t
 
 
 def _blocks(old: list[str], new: list[str]) -> list[tuple[int, int, int]]:
-    """difflib's matches, but when a few lines move into a loop, they move and the loop stays."""
+    """difflib's matches, but when a few lines enter or leave a loop, they move and it stays."""
     found = SequenceMatcher(None, old, new, autojunk=False).get_matching_blocks()
     blocks = [(0, 0, 0)]
-    for (a, b, size), following in itertools.pairwise(found):
-        new_gap = range(blocks[-1][1] + blocks[-1][2], b)
-        header = old[a + size] if a + size < following.a and size <= _FEW else ""
-        stays = [line for line in new_gap if new[line] == header and header.endswith(":")]
-        blocks.append((a + size, stays[0], 1) if stays else (a, b, size))
+    for (a, b, size), following in pairwise(found):
+        last_a, last_b, last_size = blocks[-1]
+        # The headers that were left unmatched just after this block, and also just before it.
+        entered = product(range(a + size, following.a)[:1], range(last_b + last_size, b))
+        left = product(range(last_a + last_size, a), range(b + size, following.b)[:1])
+        candidates = chain(entered, left) if size <= _FEW else ()
+        headers = ((i, j, 1) for i, j in candidates if old[i] == new[j] and old[i].endswith(":"))
+        blocks.append(next(headers, (a, b, size)))
     return blocks
 
 
@@ -113,6 +116,7 @@ def reading_diff(before: str, after: str, width: int = WIDTH, context: int = 2) 
         return f"# {UNCHANGED if before == after else ONLY_FOLDED}"
     runs = diff_lines(old, new)
     rows: list[str] = []
+    removed: list[list[str]] = []
     for number, run in enumerate(runs):
         lines = list((old if run.kind == "removed" else new)[run.start : run.start + run.count])
         if run.kind == "same":
@@ -120,6 +124,27 @@ def reading_diff(before: str, after: str, width: int = WIDTH, context: int = 2) 
             tail = len(lines) - (context if number < len(runs) - 1 else 0)
             if tail - head > 1:
                 lines[head:tail] = [" " * _indent(lines[head]) + "..."]
-        sign = {"same": " ", "removed": "-", "added": "+"}[run.kind]
-        rows += [(sign + part).rstrip() for line in lines for part in fit(line, width - 1)]
-    return "\n".join(rows)
+        statements = [fit(line, width - 1) for line in lines]
+        if run.kind == "same":
+            rows += _replace(removed, []) + _signed(" ", chain(*statements))
+        elif run.kind == "added":
+            rows += _replace(removed, statements)
+        removed = statements if run.kind == "removed" else []
+    return "\n".join(rows + _replace(removed, []))
+
+
+def _signed(sign: str, lines: Iterable[str]) -> list[str]:
+    return [(sign + line).rstrip() for line in lines]
+
+
+def _replace(removed: list[list[str]], added: list[list[str]]) -> list[str]:
+    """Rows for wrapped statements. Where one was only edited, just its edited lines are signed."""
+    pairs = list(zip(removed, added, strict=True)) if len(removed) == len(added) else []
+    if not pairs or any(old[0] != new[0] for old, new in pairs):
+        return _signed("-", chain(*removed)) + _signed("+", chain(*added))
+    rows = []
+    for old, new in pairs:
+        for tag, a, a_end, b, b_end in SequenceMatcher(None, old, new, False).get_opcodes():
+            rows += _signed(" " if tag == "equal" else "-", old[a:a_end])
+            rows += _signed("+", new[b:b_end] if tag != "equal" else ())
+    return rows

@@ -59,6 +59,11 @@ class Step:
     phase: int  # an index into PHASES
     entry: Pass | None  # None if the catalogue does not know the pass
 
+    @property
+    def shares_input(self) -> bool:
+        """Whether it was given the input of the run before it, rather than that run's output."""
+        return self.key == "Filter.2"
+
 
 @cache
 def catalogue() -> tuple[Pass, ...]:

@@ -97,10 +97,13 @@ def build(explanation: Explanation) -> Json:
 
     passes = []
     steps = identify([run.name for run in explanation.passes])
+    before, given = lines, len(snapshots) - 1
     for step, run in zip(steps, explanation.passes, strict=True):
-        described = _describe(step, run) | {"before": len(snapshots) - 1}
+        if not step.shares_input:
+            before, given = lines, len(snapshots) - 1
+        described = _describe(step, run) | {"before": given}
         if run.after:
-            before, (snapshot, lines) = lines, _ir(run.after, tables)
+            snapshot, lines = _ir(run.after, tables)
             snapshots.append(snapshot)
             described |= _changes(before, lines)
         passes.append(described | {"after": len(snapshots) - 1})

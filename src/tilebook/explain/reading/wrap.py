@@ -12,6 +12,7 @@ _SEPARATORS = (
     *({"|", "^", "&", "<<", ">>"}, {"+", "-"}, {"*", "/", "//", "%"}),
 )
 _CONDITION = re.compile(r"(if|elif|while) (.*):")
+_ASSERTION = re.compile(r'assert (.*), (\("\w+", \[.*\]\))')
 _STEP = 4
 
 
@@ -24,6 +25,12 @@ def wrap(statement: str, indent: int, width: int) -> list[str]:
         lines[0] += f"{condition[1]} "
         _place(_enclose(condition[2]), lines, indent + _STEP, width, 1)
         lines[-1] += ":"
+    elif assertion := _ASSERTION.fullmatch(statement):
+        lines[0] += "assert "
+        fits = len(lines[0]) + len(assertion[1]) + 3 <= width
+        _place(assertion[1] if fits else _enclose(assertion[1]), lines, indent, width, 3)
+        lines[-1] += ", "
+        _place(assertion[2], lines, indent, width, 0)
     else:
         # A header's continuation is indented past its body, so that the two are told apart.
         _place(statement, lines, indent + _STEP * statement.endswith(":"), width, 0, bare=True)

@@ -5,7 +5,7 @@ const byId = (id) => document.getElementById(id);
 function element(tag, className, ...children) {
   const node = document.createElement(tag);
   if (className) node.className = className;
-  node.append(...children);
+  if (children.length) node.append(...children);
   return node;
 }
 

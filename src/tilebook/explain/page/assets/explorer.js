@@ -146,7 +146,7 @@ function describeSelection(source, marked) {
   if (!source && listing.cursor) return "This line cannot be attributed to a line of Python.";
   if (state.stage === "layouts") {
     return source && layoutOrigin(state.layout) === state.origin
-      ? `${lineName(source)} allocates ${state.layout.buffer}.`
+      ? `${lineName(source)} allocates ${state.layout.buffer}. Point at an element to see where it lives.`
       : "Choose a buffer, then point at an element to see where it lives.";
   }
   if (!currentListing()) return source ? `${lineName(source)} is selected.` : "Choose another stage.";
@@ -158,7 +158,10 @@ function describeSelection(source, marked) {
   return `${lineName(source)} became ${counted(marked.length - removed, "line")} of ${noun}.${lost}`;
 }
 
-function continues(above, row) {
+/** Whether a marked row is part of the same stretch as the last row above it that has text. */
+function continues(row) {
+  let above = row.previousElementSibling;
+  while (above && !above.lastChild.textContent.trim()) above = above.previousElementSibling;
   return above?.matches(".marked") && above.matches(".removed") === row.matches(".removed");
 }
 
@@ -181,7 +184,7 @@ function select(origin, from = null) {
   const topBefore = top();
   foldRows(listing.box);
   listing.box.scrollTop += top() - topBefore;
-  places = marked.filter((row) => !continues(row.previousElementSibling, row));
+  places = marked.filter((row) => !continues(row));
   if (from === listing) {
     const at = marked.indexOf(listing.cursor);
     goToPlace(places.findLastIndex((row) => marked.indexOf(row) <= at), false);

@@ -36,6 +36,9 @@ class Sheet {
     );
     const parts = [element("thead", "", head), element("tbody", "", ...body)];
     this.box.replaceChildren(element("table", layout.kind, ...parts));
+    const digits = String(layout.offsets.reduce((a, b) => Math.max(a, b), 0)).length;
+    this.box.style.setProperty("--cell", `${Math.max(26, 6 * digits + 2)}px`);
+    this.box.style.setProperty("--columns", columns);
     this.box.scrollTo(0, 0);
     this.drawAbout();
     this.kin = [];
@@ -95,11 +98,12 @@ class Sheet {
     const where =
       kind === "fragment"
         ? `is element ${offsets[index]} of thread ${owner} ` +
-          `(warp ${Math.floor(owner / WARP)}, lane ${owner % WARP}).${copies} Outlined: the thread's`
+          `(warp ${Math.floor(owner / WARP)}, lane ${owner % WARP}).${copies}`
         : `is in bank ${owner}, at offset ${offsets[index]} ` +
-          `(byte ${Math.floor((offsets[index] * element_bits) / 8)}). Outlined: the bank's`;
+          `(byte ${Math.floor((offsets[index] * element_bits) / 8)}).`;
+    const kin = `${counted(this.kin.length, "cell")} with the same ${kind === "fragment" ? "thread" : "bank"}`;
     const name = element("code", "", `${buffer}[${at.join(", ")}]`);
-    this.readout.replaceChildren(name, ` ${where} ${counted(this.kin.length, "element")}.`);
+    this.readout.replaceChildren(name, ` ${where} Outlined: the ${kin}.`);
   }
 
   press(event) {
