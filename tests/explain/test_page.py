@@ -23,7 +23,7 @@ def words(node):
 def test_the_summary_comes_with_the_markup():
     page = parse(SAMPLE)
     assert [words(figure) for figure in page.select(".figure dd")] == [
-        "4 × n",
+        "4 × (n >> 7)",
         "128",
         "40 16 B spilled",
         "200 KiB over the limit of 163 KiB",

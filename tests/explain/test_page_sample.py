@@ -71,7 +71,11 @@ SAMPLE = Explanation(
             replicas=2,
         ),
     ),
-    launches=(Resources("main_kernel", ("4", "n"), 128, 204800, 166912, 40, 16, ("mma.sync",)),),
+    launches=(
+        Resources(
+            "main_kernel", ("4", "T.shift_right(n, 7)"), 128, 204800, 166912, 40, 16, ("mma.sync",)
+        ),
+    ),
     findings=(Finding("vector", "warning", (0, 4), "This copy is scalar.", "Align `A`."),),
 )
 

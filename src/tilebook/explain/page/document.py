@@ -15,6 +15,7 @@ from markupsafe import Markup, escape
 from tilebook.explain.model import Explanation, SourceFile
 from tilebook.explain.page import payload
 from tilebook.explain.page.highlight import Tokens, highlight, split_lines
+from tilebook.explain.reading.shorten import shorten
 
 # They are joined into one module, in this order, and share its scope.
 _SCRIPTS = ("dom.js", "rows.js", "pane.js", "layouts.js", "explorer.js")
@@ -50,7 +51,7 @@ def _template() -> Template:
     environment = Environment(
         autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
-    environment.filters |= {"prose": _prose, "size": _size}
+    environment.filters |= {"extent": _extent, "prose": _prose, "size": _size}
     return environment.from_string(_asset("explorer.html.jinja"))
 
 
@@ -86,6 +87,12 @@ def _phases(passes: list[payload.Json]) -> list[tuple[str, list[tuple[bool, list
 def _prose(text: str) -> Markup:
     """Escape `text`, then set what it has in backticks as code."""
     return Markup(re.sub(r"`([^`\n]+)`", r"<code>\1</code>", str(escape(text))))
+
+
+def _extent(expression: str) -> str:
+    """One axis of a grid, fit to stand beside a multiplication sign."""
+    short = shorten(expression)[0]
+    return f"({short})" if " " in short else short
 
 
 def _size(count: int) -> str:

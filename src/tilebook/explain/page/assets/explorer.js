@@ -317,6 +317,6 @@ for (const layout of data.layouts) {
   byId("buffers").append(button);
 }
 document.documentElement.classList.add("ready");
-const kernelStart = python.rows.find((row) => attributed.has(row.dataset.origin));
-if (kernelStart) python.box.scrollTop = kernelStart.offsetTop - 6 * kernelStart.firstChild.offsetHeight;
 readAddress();
+const firstCounted = python.rows.find((row) => row.lastChild.textContent);
+if (firstCounted && !state.origin) reveal(python.box, firstCounted);
