@@ -29,10 +29,28 @@ def defines_kernel(node: ast.AST) -> bool:
 def _definitions(source: str) -> dict[int, ast.FunctionDef]:
     """The functions in a file, by their first line."""
     return {
-        min(each.lineno for each in (node, *node.decorator_list)): node
+        (node.decorator_list[0].lineno if node.decorator_list else node.lineno): node
         for node in ast.walk(ast.parse(source))
         if isinstance(node, ast.FunctionDef)
     }
+
+
+def _lookup(node: ast.expr, names: dict[str, Any]) -> Any:
+    """What `name` or `module.name` refers to."""
+    if isinstance(node, ast.Attribute):
+        module = _lookup(node.value, names)
+        return vars(module).get(node.attr) if isinstance(module, types.ModuleType) else None
+    return names.get(node.id) if isinstance(node, ast.Name) else None
+
+
+def _returned_calls(nodes: list[ast.AST]) -> list[ast.Call]:
+    """The calls whose result is returned, at once or by way of a variable."""
+    values = [node.value for node in nodes if isinstance(node, ast.Return)]
+    names = {value.id for value in values if isinstance(value, ast.Name)}
+    for node in nodes:
+        if isinstance(node, ast.Assign) and getattr(node.targets[0], "id", None) in names:
+            values.append(node.value)
+    return [value for value in values if isinstance(value, ast.Call)]
 
 
 def is_factory(value: Any, sources: Sources, _visiting: tuple[Any, ...] = ()) -> bool:
@@ -46,14 +64,11 @@ def is_factory(value: Any, sources: Sources, _visiting: tuple[Any, ...] = ()) ->
     if not sources.is_users(code.co_filename):
         return False
     tree = _definitions("".join(linecache.getlines(code.co_filename))).get(code.co_firstlineno)
-    for node in (node for statement in (tree.body if tree else ()) for node in ast.walk(statement)):
-        if defines_kernel(node):
-            return True
-        if isinstance(node, ast.Return) and isinstance(node.value, ast.Call):
-            callee = function.__globals__.get(getattr(node.value.func, "id", ""))
-            if is_factory(callee, sources, (*_visiting, function)):
-                return True
-    return False
+    nodes = [node for statement in (tree.body if tree else ()) for node in ast.walk(statement)]
+    return any(map(defines_kernel, nodes)) or any(
+        is_factory(_lookup(call.func, function.__globals__), sources, (*_visiting, function))
+        for call in _returned_calls(nodes)
+    )
 
 
 def const_names(source: str) -> list[str]:

@@ -42,6 +42,11 @@ def _call_that_made(function: Any, script: Script) -> Call | None:
     return next((call for call in script.calls if call.result is function), None)
 
 
+def _shown_arguments(call: Call) -> tuple[str, ...]:
+    values = (*call.args, *call.kwargs.values())
+    return tuple(settings.show(each) for each in values if not isinstance(each, StandIn))
+
+
 class Kernel:
     """One of the file's kernels. `settings` fills as `build` settles the arguments."""
 
@@ -57,8 +62,11 @@ class Kernel:
         if isinstance(value, ir.tirx.PrimFunc):
             value = _call_that_made(value, script) or value
         elif not isinstance(value, Call | BaseException):
-            calls = (call for call in script.calls if call.callee is value)
-            value = next(calls, Call(value, (), {}))
+            calls = [call for call in script.calls if call.callee is value]
+            if len(set(map(_shown_arguments, calls))) > 1:
+                text = f"The file calls {name} with several sets of arguments. This is the first."
+                script.notes.append(Message(text))
+            value = calls[0] if calls else Call(value, (), {})
         self._value = value
         traced = value.result if isinstance(value, Call) else value
         if self._options.function is None:
@@ -98,7 +106,8 @@ class Kernel:
     def _reject_unknown(self) -> None:
         for name in self._request.settings:
             if name not in self._known:
-                close = difflib.get_close_matches(name, self._known, 1)
+                close = [known for known in self._known if known.lower() == name.lower()]
+                close += difflib.get_close_matches(name, self._known, 1)
                 takes = ", ".join(dict.fromkeys(self._known))
                 raise UsageError(
                     f"{self.name} has no setting {name!r}. "
@@ -173,7 +182,7 @@ class Kernel:
         configs = list(configs)
         self._script.notes.append(
             Message(
-                f"Tuning needs a GPU, so this is the first of the {len(configs)} configurations. "
+                f"Tuning needs a GPU, so this is configuration 1 of {len(configs)}. "
                 "Choose another with --set."
             )
         )
@@ -209,19 +218,18 @@ class Kernel:
         self, function: Any, values: dict[str, Any], tensors: dict[str, Any], missing: list[str]
     ) -> dict[str, Any]:
         """The T.const sizes of an eager kernel. Those that nothing gives are added to `missing`."""
-        if missing:  # it cannot be traced, so read their names from its source
-            sizes = const_names(inspect.getsource(function.orig_func))
+        sizes = const_names(inspect.getsource(function.orig_func))
+        if missing:  # it cannot be traced, so its source must do
             self._known += sizes
             if not any(isinstance(each, torch.Tensor) for each in tensors.values()):
                 missing += [name for name in sizes if name not in self._request.settings]
             return {}
         template = function._build_tir_template(**values)
         buffers = {param.name: buffer for param, buffer in template.prim_func.buffer_map.items()}
-        order = list(buffers)
         found = {}
-        for tensor, kind, axis, name in sorted(
-            template.matcher.values(), key=lambda match: (order.index(match[0]), *match[1:3])
-        ):
+        matches = {match[-1]: match[:-1] for match in template.matcher.values()}
+        for name in dict.fromkeys([*filter(matches.__contains__, sizes), *sorted(matches)]):
+            tensor, kind, axis = matches[name]
             self._known.append(name)
             if name in self._request.settings:
                 found[name] = settings.parse(name, self._request.settings[name], 1024)
@@ -263,7 +271,7 @@ def choose(script: Script, request: Request) -> Kernel:
         value = script.broken.get(name, script.namespace.get(name))
         if script.is_kernel(value) or isinstance(value, StandIn | BaseException):
             return Kernel(name, value, script, request)
-        if name in script.namespace and inspect.isfunction(value):  # it may call one
+        if not candidates and inspect.isfunction(value):  # it may get one from elsewhere
             return Kernel(name, value, script, request)
     elif len(candidates) == 1:
         return Kernel(*candidates.popitem(), script, request)
@@ -278,4 +286,4 @@ def choose(script: Script, request: Request) -> Kernel:
         )
     problem = f"has no kernel named {name!r}" if name else f"has {len(candidates)} kernels"
     commands = "".join(f"\n  {request.command(each)}" for each in candidates)
-    raise UsageError(f"{request.path} {problem}. Name one of {', '.join(candidates)}:{commands}")
+    raise UsageError(f"{request.path} {problem}. Choose with:{commands}")

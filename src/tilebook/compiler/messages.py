@@ -15,6 +15,7 @@ _SNIPPET = re.compile(r"\n *\d* +\|.*")
 _STACK = re.compile(r"\n?\s*(?:Stack trace|Traceback \(most recent call last\)):.*", re.DOTALL)
 _FOLDERS = re.compile(r"(?<![\w)\].])/(?:[\w.+@-]+/)+(?=[\w.+-])")
 _ADDRESS = re.compile(r"(?:,| at)? 0x[0-9a-f]{9,16}\b")
+_TARGET = re.compile(r'\{"kind":"cuda".*?"arch":"(\w+)"\}')
 _WARNING = re.compile(
     r"^\[[\d:]+\] [^\n]*?Warning: (.*?)(?=^\[[\d:]+\] |^\d{4}-\d\d-\d\d |\Z)",
     re.MULTILINE | re.DOTALL,
@@ -24,6 +25,7 @@ _RACE = re.compile(r"`(\w+)(.*?)` is written by multiple threads(.*?)Example:", 
 
 def tidy(text: str, sources: Sources) -> str:
     text = _SNIPPET.sub("", _LOCATION.sub("", _STACK.sub("", text)))
+    text = _TARGET.sub(r"\1", text)
     text = _ADDRESS.sub("", _FOLDERS.sub("", text.replace(f"{sources.folder}/", ""))).strip()
     return text if len(text) <= MAX_LENGTH else text[:MAX_LENGTH] + " …"
 

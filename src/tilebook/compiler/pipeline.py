@@ -12,7 +12,7 @@ from unittest import mock
 
 import tilelang
 
-from tilebook.compiler import analysis, ir, machine_code, messages
+from tilebook.compiler import analysis, blame, ir, machine_code, messages
 from tilebook.compiler.accesses import scalar_accesses
 from tilebook.compiler.ir import Node
 from tilebook.compiler.kernels import choose
@@ -193,6 +193,16 @@ class _Run:
             missing = Message(f"There is no SASS, for want of a working nvdisasm: {INSTALL}.")
             self.update(assumptions=(*self.trace.facts.assumptions, missing))
 
+    def fail(self, error: BaseException, lowering: Lowering | None) -> None:
+        message = messages.from_exception(error, self.sources)
+        self.update(failure=Failure("error", message))
+        # The line of a buffer's allocation says less than the line that misuses it.
+        vague = {None, *(each.origin for each in self.trace.facts.allocations)}
+        if message.origin in vague and lowering and self.trace.running_pass:
+            statement = blame.culprit(lowering, error, len(self.trace.explanation.passes) + 1)
+            if statement is not None and (origin := ir.origin(statement, self.sources)):
+                self.update(failure=Failure("error", replace(message, origin=origin)))
+
 
 def run(request: Request, report: Callable[[Trace], None], log: Path) -> Trace:
     """Whatever is printed meanwhile goes to `log`, in whose folder nvcc works.
@@ -207,14 +217,13 @@ def run(request: Request, report: Callable[[Trace], None], log: Path) -> Trace:
         mock.patch.dict(os.environ, TILELANG_ENABLE_IR_SPAN="1"),
         ir.user_spans_only(state.sources),
     ):
+        lowering = None
         try:
             lowering = Lowering(state.load(), request.arch.name)
             state.compile(toolkit, state.lower(lowering), lowering)
         except UsageError:
             raise
         except (Exception, SystemExit) as error:  # the user's code and the compiler raise anything
-            if not state.sources.files:
-                state.sources.add(str(request.path))
-            state.update(failure=Failure("error", messages.from_exception(error, state.sources)))
+            state.fail(error, lowering)
     state.update(finished=True)
     return state.trace

@@ -36,6 +36,8 @@ class _NoCudaTensors(TorchFunctionMode):  # type: ignore[misc, unused-ignore]
         self, function: Any, types: Any, args: Any = (), kwargs: Any = None
     ) -> Any:
         kwargs = kwargs or {}
+        if function is torch.device and args and isinstance(args[0], int):
+            return function("cuda", args[0])
         if function is torch.Tensor.cuda:
             return _to_meta(args[0]) if _is_large(args[0]) else args[0]
         if function == torch.Tensor.is_cuda.__get__:

@@ -156,7 +156,8 @@ class Script:
 
     def _module(self) -> types.ModuleType:
         """An empty module that can import its siblings, and its package if it is in one."""
-        root, package = self.path.parent, []
+        root = self.path.parent
+        package: list[str] = []
         while (root / "__init__.py").is_file() and root.name.isidentifier():
             root, package = root.parent, [root.name, *package]
         sys.path[:0] = [str(self.path.parent), str(root)]

@@ -57,6 +57,10 @@ def show(value: object) -> str:
         return value.name
     if isinstance(value, str):
         return "".join(value)  # a plain string, even of a dtype
+    if isinstance(value, torch.Tensor):
+        return f"a tensor of shape {tuple(value.shape)}"
+    if isinstance(value, set | frozenset):
+        return "{" + ", ".join(sorted(map(show, value))) + "}"
     if inspect.isroutine(value):
         return str(getattr(value, "__name__", "a function"))
     return re.sub(r" at 0x[0-9a-f]+", "", repr(value))

@@ -19,13 +19,12 @@ def _library_folders() -> list[Path]:
     for package in ("tilelang", "torch", "tvm_ffi"):  # wherever they are installed
         spec = find_spec(package)
         folders += spec.submodule_search_locations or [] if spec else []
-    return [Path(folder).resolve() for folder in (*folders, Path(__file__).parents[1])]
+    return [Path(folder).resolve() for folder in folders] + [Path(__file__).resolve().parents[1]]
 
 
 class Sources:
     def __init__(self, script: Path) -> None:
         self.folder = script.resolve().parent
-        # The book's own examples are installed among the libraries.
         self._libraries = _library_folders()
         self._is_users: dict[str, bool] = {}
         self._numbers: dict[str, int] = {}
@@ -36,6 +35,7 @@ class Sources:
         if filename not in self._is_users:
             path = Path(filename).resolve()
             in_library = any(path.is_relative_to(folder) for folder in self._libraries)
+            # The file's own folder may lie in one: the book's examples do, once it is installed.
             self._is_users[filename] = path.is_file() and (
                 path.parent == self.folder or not in_library
             )

@@ -2,6 +2,7 @@
 
 import os
 import pickle
+import signal
 from pathlib import Path
 
 from tilebook.explain.trace import INSTALL, Request, Trace, UsageError
@@ -9,7 +10,8 @@ from tilebook.explain.trace import INSTALL, Request, Trace, UsageError
 REQUEST, REPORTS, LOG = "request", "reports", "log"
 
 
-def main(folder: Path) -> None:
+def main(folder: Path, timeout: float) -> None:
+    signal.alarm(int(min(timeout + 10, 2**31 - 1)))  # in case the parent is killed first
     request: Request = pickle.loads((folder / REQUEST).read_bytes())
     with (folder / REPORTS).open("wb") as file:
         # One pickler writes an object once, so each trace costs only what is new in it.

@@ -3,6 +3,7 @@
 import argparse
 import math
 import os
+import re
 import signal
 import sys
 from pathlib import Path
@@ -26,7 +27,7 @@ def _arch(text: str) -> Arch:
 def _setting(text: str) -> tuple[str, str]:
     name, _, value = text.partition("=")
     if not name.strip().isidentifier() or not value:
-        raise argparse.ArgumentTypeError(f"{text!r} is not NAME=VALUE, such as M=1024")
+        raise UsageError(f"--set {text}: write NAME=VALUE, such as --set M=1024.")
     return name.strip(), value
 
 
@@ -41,6 +42,10 @@ def _seconds(text: str) -> float:
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.usage = (
+        "%(prog)s FILE[:KERNEL] [--set NAME=VALUE ...] [--arch ARCH] [-o PAGE.html] [--json] "
+        "[--timeout SECONDS]"
+    )
     parser.description = (
         "Show what the compiler makes of a kernel, from Python to SASS. No GPU is needed. "
         "FILE is run as Python, apart from its `__main__` block, so explain only files that you "
@@ -51,12 +56,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "wrong usage or a missing dependency."
     )
     parser.add_argument(
-        "file", metavar="FILE[:KERNEL]", help="a Python file, and which kernel if it has several"
+        "file",
+        nargs="?",
+        metavar="FILE[:KERNEL]",
+        help="a Python file, and which kernel if it has several",
     )
     parser.add_argument(
         "--set",
         dest="settings",
-        type=_setting,
         action="extend",
         nargs="+",
         default=[],
@@ -124,11 +131,17 @@ def _write_page(explanation: Explanation, page: Path) -> None:
 
 
 def _explain(args: argparse.Namespace) -> int:
-    path, kernel = _split(args.file)
+    file, settings = args.file, list(args.settings)
+    if file is None:  # written after --set, it was taken for one more setting
+        file = next((text for text in settings if not re.match(r"\w+=", text)), None)
+        if file is None:
+            raise UsageError("name a Python file, as in `tilebook explain gemm.py`.")
+        settings.remove(file)
+    path, kernel = _split(file)
     page: Path | None = args.output
     if page or not args.json:
         _check_output(page or Path(f"{path.stem}.{args.arch.name}.html"), path)
-    request = Request(path, kernel, dict(args.settings), args.arch)
+    request = Request(path, kernel, dict(map(_setting, settings)), args.arch)
     explanation = explain_in_child(request, args.timeout)
     text = summary.as_json(explanation) if args.json else summary.as_text(explanation)
     encoding = sys.stdout.encoding or "utf-8"

@@ -30,7 +30,8 @@ from tilebook.explain.trace import (
 # The current folder is taken off the path, where a user's `random.py` would break torch.
 _CHILD = (
     "import sys; sys.path[:] = filter(None, sys.path); import pathlib; "
-    "from tilebook.compiler.worker import main; main(pathlib.Path(sys.argv[1]))"
+    "from tilebook.compiler.worker import main; "
+    "main(pathlib.Path(sys.argv[1]), float(sys.argv[2]))"
 )
 
 
@@ -85,7 +86,7 @@ def _run_child(folder: Path, timeout: float) -> int | None:
     """Return its exit status, or None if it ran out of time. Nothing that it started survives."""
     with (folder / worker.LOG).open("ab") as log:
         child = subprocess.Popen(
-            [sys.executable, "-c", _CHILD, str(folder)],
+            [sys.executable, "-c", _CHILD, str(folder), str(timeout)],
             stdin=subprocess.DEVNULL,
             stdout=log,
             stderr=log,
@@ -132,6 +133,6 @@ def explain_in_child(request: Request, timeout: float) -> Explanation:
         (folder / worker.REQUEST).write_bytes(pickle.dumps(request))
         status = _run_child(folder, timeout)
         trace = _last_report(folder / worker.REPORTS, empty_trace(request))
-        if not trace.finished:
+        if not trace.finished and trace.failure is None:
             trace = replace(trace, failure=_death(status, timeout, folder / worker.LOG))
     return _conclude(trace, request)

@@ -53,6 +53,8 @@ def failure(trace: Trace) -> Iterator[Finding]:
         return
     activity, advice = _STAGES[trace.stage]
     activity = activity.format(name=trace.running_pass)
+    if trace.running_pass == "pass_fn":  # the name of every pass that was given none
+        activity = "A Python pass"
     text, origin = trace.failure.message.text, trace.failure.message.origin
     in_script = trace.stage in ("script", "tracing")
     if trace.failure.cause == "timeout":
@@ -92,5 +94,7 @@ def warnings(trace: Trace) -> Iterator[Finding]:
 
 def assumptions(trace: Trace) -> Iterator[Finding]:
     for note in trace.facts.assumptions:
+        if trace.failure and note.text.endswith(trace.failure.message.text):
+            continue  # the statement that was skipped is the one that the error is about
         advice = "Check that the settings shown are those that you run with."
         yield Finding("assumption", "note", note.origin, note.text, advice)

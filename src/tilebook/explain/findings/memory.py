@@ -24,6 +24,16 @@ def _origin(buffers: list[Allocation], trace: Trace) -> Origin | None:
 def shared_memory(trace: Trace) -> Iterator[Finding]:
     buffers = _largest(trace, "shared")
     stages = max((each.stages for each in trace.facts.pipelines), default=1)
+    failure = trace.failure.message.text if trace.failure else ""
+    if static := re.search(r"too much shared data \((0x\w+) bytes, (0x\w+) max", failure):
+        yield Finding(
+            "shared-memory",
+            "error",
+            _origin(buffers, trace),
+            f"A block declares {int(static[1], 16):,} bytes of static shared memory, and the "
+            f"limit is {int(static[2], 16):,}.",
+            'Leave out scope="shared". The default, "shared.dyn", has a higher limit.',
+        )
     for launch in trace.explanation.launches:
         if launch.shared_bytes is None or launch.shared_bytes <= launch.shared_limit:
             continue
