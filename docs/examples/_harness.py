@@ -21,6 +21,7 @@ import statistics
 import subprocess
 import sys
 import tempfile
+import textwrap
 import time
 import traceback
 from collections import Counter
@@ -80,7 +81,8 @@ def preflight(name: str, description: str | None) -> None:
     """In a script, answer `--help` and name a missing package before its import fails."""
     if name != "__main__":
         return
-    parse_arguments(description)
+    if parse_arguments(description).static_only:
+        os.environ["CUDA_VISIBLE_DEVICES"] = ""  # so that the output is the same on any machine
     for package in ("torch", "tilelang"):
         try:
             importlib.import_module(package)
@@ -282,7 +284,7 @@ def _assemble(build: Build, nvcc: Path, arch: str, flags: list[str]) -> Build:
             build,
             ptx=ptx,
             cubin=cubin.read_bytes(),
-            sass=nvdisasm and tool_output(nvdisasm, "--print-code", cubin),
+            sass=tool_output(nvdisasm, "--print-code", cubin) if nvdisasm else None,
             registers=max(map(int, re.findall(r"Used (\d+) registers", usage))),
             spill_bytes=max(map(int, re.findall(r"(\d+) bytes spill stores", usage))),
         )
@@ -323,6 +325,35 @@ def build_kernel(kernel: Any, arch: str, **arguments: Any) -> Build:
     ):
         flags += [extra] if isinstance(extra, str) else extra or []
     return _assemble(build, nvcc, arch, default_compile_options(flags))
+
+
+@contextlib.contextmanager
+def fails_with(message: str) -> Iterator[None]:
+    """Require the block to raise an error that contains `message`, and print that error."""
+    try:
+        yield
+    except Exception as error:
+        if message not in str(error):
+            raise
+        for line in f"{type(error).__name__}: {error}".splitlines():
+            print(textwrap.fill(line, 84, break_long_words=False, break_on_hyphens=False))
+    else:
+        raise AssertionError(f"expected an error that says {message!r}")
+
+
+@contextlib.contextmanager
+def compiler_warnings() -> Iterator[None]:
+    """Print what TileLang's C++ writes to stderr inside the block, without the time of day."""
+    with tempfile.TemporaryFile("w+") as log:
+        saved = os.dup(2)
+        os.dup2(log.fileno(), 2)
+        try:
+            yield
+        finally:
+            os.dup2(saved, 2)
+            os.close(saved)
+            log.seek(0)
+            print(re.sub(r"(?m)^\[[\d:]+\] \S*: ", "", log.read()), end="")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -625,7 +656,7 @@ class Example:
                 self.verdict("skip", f"{claim.text} (no cubin)")
 
     def step(
-        self, on: str | None = None, needs: Literal["nvcc", "gpu", "bench"] | None = None
+        self, on: str | None = None, needs: Literal["nvcc", "no gpu", "gpu", "bench"] | None = None
     ) -> Callable[[_Step], _Step]:
         """Declare a function whose printed output the book shows. It checks with `assert`.
 
@@ -643,10 +674,10 @@ class Example:
                 return output.getvalue()
 
             def task() -> None:
-                if needs == "gpu" and not self._on_gpu:
+                if needs == ("no gpu" if self._on_gpu else "gpu"):
                     return
                 self.say(f"== {name}")
-                if needs == "nvcc" and (missing := _missing_compiler()):
+                if needs in ("nvcc", "no gpu") and (missing := _missing_compiler()):
                     self.verdict("skip", f"{name}, because {missing}")
                 elif (text := self._attempt(name, printed)) is not None:
                     self.results["steps"][name] = text
@@ -682,8 +713,12 @@ class Example:
         baselines: Mapping[str, Function],
         cases: Sequence[Case],
         on: str | None = None,
+        warm: Sequence[Function] = (),
     ) -> None:
-        """Declare cases for `--bench` to check, then time. Several functions share each run."""
+        """Declare cases for `--bench` to check, then time. Several functions share each run.
+
+        `warm` lists baselines that compile on their first call, which is then made early.
+        """
         functions = [function] if callable(function) else function
 
         def timed(case: Case) -> None:
@@ -699,7 +734,7 @@ class Example:
                 if all(right):
                     self._attempt(case.label, partial(timed, case))
 
-        self._tasks.append(_Task("bench", on, task, functions, cases))
+        self._tasks.append(_Task("bench", on, task, [*functions, *warm], cases))
 
     def _of_kind(self, kind: str) -> list[_Task]:
         return [task for task in self._tasks if task.kind == kind and task.on in (None, self.arch)]
@@ -752,9 +787,10 @@ class Example:
             "output": "\n".join(self._lines) + "\n",
         }
 
-    def main(self) -> int:
+    def main(self, force_static: bool = False) -> int:
         """Do what the command line asks, and return the exit status."""
         args = parse_arguments(self.description)
+        args.static_only |= force_static
         with _gpu_turn(alone=False):
             kinds = self._prepare(args)
         with _gpu_turn(alone=args.bench):
