@@ -98,6 +98,8 @@ def location(node: Node) -> tuple[str, int] | None:
         span = spans.get_prim_func_span(node)
     else:
         span = spans.get_stmt_span(node)
+        if span is None and isinstance(node, tirx.AllocBuffer):
+            return location(node.buffer)
     return None if span is None else (str(span.source_name.name), int(span.line))
 
 
@@ -126,9 +128,11 @@ def user_spans_only(sources: Sources) -> Iterator[None]:
 
 
 def _signature(statement: Node) -> Hashable | None:
-    """What stays the same when warp specialization rebuilds a statement."""
+    """What stays the same when a pass rebuilds a loop or a branch, or adds a barrier or a guard to a call."""
     if isinstance(statement, tirx.For):
         return statement.loop_var.name, int(statement.kind), str(statement.extent)
+    if isinstance(statement, tirx.IfThenElse):
+        return text(statement.condition)
     if name := operator(statement):
         call = statement.value
         names = [load.buffer.name for arg in call.args for load in find(arg, tirx.BufferLoad)]
@@ -139,24 +143,22 @@ def _signature(statement: Node) -> Hashable | None:
     return None
 
 
-Signatures = dict[Hashable, set[tuple[str, int] | None]]
+def restore_spans(module: Node, before: Node) -> None:
+    """Give back its line to each rebuilt statement that only one line could have produced.
 
-
-def signatures(module: Node) -> Signatures:
-    table: Signatures = defaultdict(set)
-    for statement in statements(module):
-        if (signature := _signature(statement)) is not None:
-            table[signature].add(location(statement))
-    return table
-
-
-def restore_spans(module: Node, before: Signatures) -> None:
-    """Give back its line to each rebuilt statement that only one line could have produced."""
-    for statement in statements(module):
-        if location(statement) is None and (signature := _signature(statement)) is not None:
-            places = before.get(signature, set())
-            if len(places) == 1 and (place := next(iter(places))):
-                spans.set_stmt_span(statement, spans.make_span(*place))
+    `before` is the module that the pass was given.
+    """
+    lost = [
+        (statement, signature)
+        for statement in statements(module)
+        if location(statement) is None and (signature := _signature(statement))
+    ]
+    places: dict[Hashable, set[tuple[str, int] | None]] = defaultdict(set)
+    for statement in statements(before) if lost else ():
+        places[_signature(statement)].add(location(statement))
+    for statement, signature in lost:
+        if len(places[signature]) == 1 and (place := next(iter(places[signature]))):
+            spans.set_stmt_span(statement, spans.make_span(*place))
 
 
 @contextmanager

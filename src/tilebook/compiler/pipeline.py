@@ -38,7 +38,7 @@ _SPECIALIZERS = (
     "tl.MaterializeWSSchedule",
     "tl.ProducerConsumerWarpSpecialized",
 )
-_DROPS_SPANS = (*_SPECIALIZERS, "tl.FuseMBarrierArriveExpectTx")
+_DROPS_SPANS = (*_SPECIALIZERS, "tl.LegalizeSafeMemoryAccess", "tl.FuseMBarrierArriveExpectTx")
 
 
 @contextmanager
@@ -63,7 +63,7 @@ class _Run:
         self.sources = Sources(request.path)
         self.trace = empty_trace(request)
         self._input = ""  # the text of the running pass's input
-        self._signatures: ir.Signatures = {}
+        self._input_module: Node = None
         self._launches: list[analysis.Launch] = []
         self._race_check_input: Node = None
 
@@ -103,13 +103,13 @@ class _Run:
         self.update(stage="pass", running_pass=name)
         self._input = module.script()
         if name in _DROPS_SPANS:
-            self._signatures = ir.signatures(module)
+            self._input_module = module.clone()
 
     def after_pass(self, name: str, module: Node) -> None:
         after = None
         if module.script() != self._input:
             if name in _DROPS_SPANS:
-                ir.restore_spans(module, self._signatures)
+                ir.restore_spans(module, self._input_module)
             after = ir.listing(module, self.sources)
         passes = (*self.trace.explanation.passes, PassRun(name, after is not None, after))
         self.update(stage="lowering", running_pass="", passes=passes)

@@ -1,0 +1,142 @@
+"""The book's own kernels, from Python to SASS."""
+
+import functools
+import importlib
+import re
+
+import pytest
+import tilelang
+
+from tilebook import paths
+from tilebook.compiler import toolkit
+from tilebook.explain import storage
+from tilebook.explain.run import explain_file
+from tilebook.explain.trace import UsageError
+
+ARCHS = ("sm_80", "sm_90a")
+GEMM = "ch01_gemm_relu"
+
+
+@functools.cache
+def explained(example, arch):
+    name, _, kernel = example.partition(":")
+    return explain_file(paths.EXAMPLES / f"{name}.py", kernel or None, arch=arch)
+
+
+def python_lines(explanation, listing, pattern):
+    """The Python behind each line of a listing that matches."""
+    lines = zip(listing.text.split("\n"), listing.origins, strict=True)
+    return {
+        origin and explanation.sources[origin[0]].text.split("\n")[origin[1] - 1].strip()
+        for text, origin in lines
+        if re.search(pattern, text)
+    }
+
+
+def calls(explanation, listing, pattern):
+    return {line and line.partition("(")[0] for line in python_lines(explanation, listing, pattern)}
+
+
+@pytest.mark.parametrize("arch", ARCHS)
+@pytest.mark.parametrize(
+    "example",
+    [
+        GEMM,
+        "ch01_vector_add",
+        "ch13_gemm",
+        "ch15_online_softmax:softmax_in_registers",
+        "ch15_online_softmax:softmax_online",
+        "ch16_flash_attention",
+    ],
+)
+def test_tuned_kernels_raise_no_alarm(example, arch):
+    explanation = explained(example, arch)
+    assert explanation.sass is not None
+    kinds = {(finding.kind, finding.severity) for finding in explanation.findings}
+    assert kinds <= ({("warp-specialization", "note")} if arch == "sm_90a" else set())
+
+
+@pytest.mark.parametrize("arch", ARCHS)
+def test_the_cuda_is_that_of_a_plain_compile(arch, monkeypatch):
+    # Only the binary is spared: the source is generated before nvcc is called.
+    monkeypatch.setattr(tilelang.contrib.nvcc, "compile_cuda", lambda *_, **__: bytearray(b"-"))
+    monkeypatch.setenv("TILELANG_DISABLE_CACHE", "1")
+    explanation = explained(GEMM, arch)
+    jit = getattr(importlib.import_module(GEMM), explanation.kernel)
+    target = {"kind": "cuda", "arch": arch}
+    plain = tilelang.compile(jit.get_tir(), jit.out_idx, target=target)
+    assert explanation.cuda.text == plain.get_kernel_source().rstrip("\n")
+
+
+@pytest.mark.parametrize("arch", ARCHS)
+def test_instructions_lead_back_to_the_call_that_made_them(arch):
+    explanation = explained("ch16_flash_attention", arch)
+    lowered = next(run.after for run in explanation.passes if run.name == "tl.LowerTileOp")
+    for listing, multiply, load in [
+        (explanation.traced, r"T\.gemm", r"T\.copy"),
+        (lowered, r"T\.ptx_(wg)?mma", r"T\.ptx_cp_async|T\.tma_load"),
+        (explanation.cuda, r"tl::(mma_sync|wgmma_[rs]s)", r"tl::(cp_async_gs|tma_load)"),
+        (explanation.ptx, r"mma\.sync|mma_async", r"cp\.async\.(cg|bulk\.tensor)"),
+        (explanation.sass, r"HG?MMA", r"LDGSTS|UTMALDG"),
+    ]:
+        # ptxas gives some instructions the line of a neighbour, which may have none.
+        excused = {None} if listing is explanation.sass else set()
+        assert calls(explanation, listing, multiply) - excused == {"T.gemm"}
+        assert calls(explanation, listing, load) == {"T.copy"}
+        assert not re.search(r"#line|\.loc\b|\.file|//##|@origin", listing.text)
+    # T.reduce_max is one of TileLang's own macros.
+    assert calls(explanation, explanation.sass, "SHFL.BFLY") == {"T.reduce_max", "T.reduce_sum"}
+
+
+def test_what_the_compiler_adds_is_not_attributed():
+    explanation = explained(GEMM, "sm_80")
+    assert python_lines(explanation, explanation.cuda, "__syncthreads|#include") == {None}
+
+
+def test_passes_and_resources():
+    ampere, hopper = (explained(GEMM, arch) for arch in ARCHS)
+    for explanation, pipeliner in [
+        (ampere, "tl.InjectSoftwarePipeline"),
+        (hopper, "tl.ProducerConsumerWarpSpecialized"),
+    ]:
+        changed = {run.name for run in explanation.passes if run.changed}
+        assert pipeliner in changed
+        assert "tl.VerifyBufferInit" not in changed
+        assert all(run.changed == (run.after is not None) for run in explanation.passes)
+    (old,), (new,) = ampere.launches, hopper.launches
+    assert (old.threads, new.threads) == (128, 256)
+    assert (old.shared_limit, new.shared_limit) == (163 * 1024, 227 * 1024)
+    assert old.matrix_instructions == ("mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32",)
+    assert "cp.async.cg.shared.global" in old.copy_instructions
+    assert new.matrix_instructions[0].startswith("wgmma.mma_async")
+    assert 32 < old.registers <= 255
+    (note,) = hopper.findings
+    assert "added 128 threads" in note.message
+    assert "T.Kernel" in hopper.sources[0].text.split("\n")[note.origin[1] - 1]
+
+
+def test_layouts_are_evaluated():
+    tile, _, accumulator = explained(GEMM, "sm_80").layouts
+    rows, columns = tile.window
+    assert tile.kind == "shared"
+    assert sorted(tile.offsets) == list(range(rows * columns)) != list(tile.offsets)
+    # In an mma.sync accumulator, four threads share a row in pairs of columns.
+    assert accumulator.threads[:8] == (0, 0, 1, 1, 2, 2, 3, 3)
+    assert accumulator.threads[accumulator.window[1]] == 4
+    places = set(zip(accumulator.threads, accumulator.offsets, strict=True))
+    assert len(places) == len(accumulator.offsets)
+
+
+def test_two_runs_give_the_same_record():
+    text = storage.dumps(explained(GEMM, "sm_90a"))
+    assert text == storage.dumps(explained.__wrapped__(GEMM, "sm_90a"))
+    assert not re.search(rf"{re.escape(str(paths.ROOT))}|site-packages|/tmp/", text)
+
+
+def test_missing_tools_are_named(monkeypatch, tmp_path):
+    monkeypatch.setattr(toolkit, "get_cplus_compiler", lambda: str(tmp_path / "g++"))
+    with pytest.raises(UsageError, match=r"install g\+\+"):
+        toolkit.find_toolkit()
+    monkeypatch.setattr(toolkit, "CUDA_HOME", "")
+    with pytest.raises(UsageError, match=r'nvcc is not installed: run `pip install ".\[kernels'):
+        toolkit.find_toolkit()
