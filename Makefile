@@ -1,8 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
-# A kernel's signature is TileLang's DSL: calls as annotations, and no return type.
-KERNEL_SIGNATURES := --allow-incomplete-defs --allow-untyped-decorators --disable-error-code valid-type
+# A kernel's signature is a DSL: calls as annotations, and no return type. Ruff requires the rest.
+KERNEL_SIGNATURES := --allow-untyped-defs --allow-incomplete-defs --allow-untyped-decorators \
+	--disable-error-code valid-type
 
 .PHONY: serve book setup lint test record
 

@@ -2,6 +2,7 @@
 
 import argparse
 import difflib
+import os
 import subprocess
 import sys
 from collections.abc import Sequence
@@ -10,10 +11,11 @@ from pathlib import Path
 from tilebook import paths
 from tilebook.explain import command as explain_command
 
-USAGE_ERROR = 2
+USAGE_ERROR, NO_GPU = 2, 3
 
 
 def _mkdocs(*arguments: str) -> int:
+    os.environ.setdefault("NO_MKDOCS_2_WARNING", "1")  # the project pins MkDocs below 2
     # Imported here, so that `tilebook run` and `--help` do not wait for MkDocs.
     from mkdocs.__main__ import cli
 
@@ -31,7 +33,9 @@ def _fail(message: str) -> int:
 
 def _serve(args: argparse.Namespace) -> int:
     try:
-        return _mkdocs("serve", "--livereload", "--dev-addr", f"{args.host}:{args.port}")
+        return _mkdocs(
+            "serve", "--livereload", "--no-strict", "--dev-addr", f"{args.host}:{args.port}"
+        )
     except OSError as error:
         return _fail(
             f"cannot listen on {args.host}:{args.port} ({error.strerror}). "
@@ -66,6 +70,11 @@ def _run(args: argparse.Namespace) -> int:
     return _run_example(args.example, args.arguments)
 
 
+def _doctor(args: argparse.Namespace) -> int:
+    status = _run_example("ch00_check_env", ["--static-only"] * args.static_only)
+    return 0 if status == NO_GPU else status  # a laptop is a healthy machine
+
+
 def _port(text: str) -> int:
     if not text.isdecimal() or not 0 < int(text) < 65536:
         raise argparse.ArgumentTypeError(f"{text!r} is not a port from 1 to 65535")
@@ -98,9 +107,7 @@ def _parser() -> argparse.ArgumentParser:
 
     doctor = commands.add_parser("doctor", help="check this machine, and say how to fix it")
     doctor.add_argument("--static-only", action="store_true", help="do not look for a GPU")
-    doctor.set_defaults(
-        handler=lambda args: _run_example("ch00_check_env", ["--static-only"] * args.static_only)
-    )
+    doctor.set_defaults(handler=_doctor)
     return parser
 
 

@@ -85,6 +85,11 @@ class Script:
         steps = map(ast.unparse, self._calls("example.step"))
         return bool(self._calls("example.bench")) or any("needs='bench'" in s for s in steps)
 
+    @property
+    def describes_the_machine(self) -> bool:
+        """Whether it sets this constant, to say that its output differs between machines."""
+        return any(_defines(statement, "DESCRIBES_THE_MACHINE") for statement in self.tree.body)
+
     def lines_of(self, symbol: str, body_only: bool = False) -> range:
         """The line numbers of a function, class or constant. `a.b` names a nested one."""
         statements = self.tree.body

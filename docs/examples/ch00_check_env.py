@@ -1,0 +1,192 @@
+"""Check this machine for TileLang, and give the command that fixes each problem.
+
+It looks at Python, PyTorch, TileLang, the two compilers and the GPU, then compiles a small kernel
+and, if there is a GPU, runs it. `tilebook doctor` runs this script.
+"""
+
+import ctypes
+import importlib
+import os
+import platform
+import shutil
+import sys
+from collections.abc import Iterator
+from typing import Any, Literal, NamedTuple
+
+from _harness import (
+    INSTALL_GXX,
+    INSTALL_NVCC,
+    INSTALL_NVDISASM,
+    INSTALL_TILELANG,
+    MISSING,
+    NO_GPU,
+    PIP_INSTALL,
+    TILELANG_VERSION,
+    Case,
+    Example,
+    find_nvcc,
+    find_nvdisasm,
+    nvcc_version,
+    parse_arguments,
+    pip_tool,
+    tool_output,
+    uses,
+)
+
+DESCRIBES_THE_MACHINE = True
+
+
+class Finding(NamedTuple):
+    # A "note" limits what can be done. A "FAIL" stops the book's kernels from compiling or running.
+    level: Literal["ok", "note", "FAIL"]
+    text: str
+    fix: str = ""
+
+
+def check_package(name: str, fix: str) -> Finding:
+    try:
+        return Finding("ok", f"{name} {importlib.import_module(name).__version__}")
+    except Exception as error:  # a broken install can raise anything
+        absent = isinstance(error, ModuleNotFoundError) and error.name == name
+        problem = "is not installed" if absent else f"does not load: {error}"
+        return Finding("FAIL", f"{name} {problem}", fix if absent else f"{fix} --force-reinstall")
+
+
+def check_gxx() -> Finding:
+    gxx = shutil.which(os.environ.get("CXX", "g++"))
+    if gxx is None:
+        return Finding("FAIL", "g++ was not found, and nvcc needs it", INSTALL_GXX)
+    version = tool_output(gxx, "-dumpfullversion", "-dumpversion").strip()
+    if int(version.split(".")[0]) < 10:
+        fix = f"{INSTALL_GXX}-12 && export CXX=g++-12"
+        return Finding("FAIL", f"g++ {version} is too old for TileLang's C++20", fix)
+    return Finding("ok", f"g++ {version}")
+
+
+def check_cuda_tools() -> Iterator[Finding]:
+    nvcc, from_pip = find_nvcc(), pip_tool("nvcc")
+    chosen_by = next((name for name in ("CUDA_HOME", "CUDA_PATH") if name in os.environ), None)
+    if nvcc is None and chosen_by:
+        yield Finding("FAIL", f"{chosen_by} names a folder with no bin/nvcc", f"unset {chosen_by}")
+    elif nvcc is None:
+        yield Finding("FAIL", "nvcc was not found", INSTALL_NVCC)
+    else:
+        origin = "pip" if from_pip and nvcc.samefile(from_pip) else chosen_by or "the system"
+        yield Finding("ok", f"nvcc {nvcc_version(nvcc)}, from {origin}")
+    if find_nvdisasm():
+        yield Finding("ok", "nvdisasm, for reading machine code")
+    else:
+        yield Finding("note", "nvdisasm was not found, so SASS cannot be shown", INSTALL_NVDISASM)
+
+
+def check_software() -> Iterator[Finding]:
+    python = Finding("ok", f"Python {platform.python_version()} on {platform.system()}")
+    if sys.platform != "linux":
+        python = Finding("note", f"{python.text}; the book is tested only on Linux")
+    yield python
+    yield check_gxx()
+    yield check_package("torch", f"{PIP_INSTALL} torch")
+    tilelang = check_package("tilelang", INSTALL_TILELANG)
+    if tilelang.level == "ok" and tilelang.text.split("+")[0] != f"tilelang {TILELANG_VERSION}":
+        text = f"{tilelang.text}; the book was recorded with {TILELANG_VERSION}"
+        tilelang = Finding("note", text, INSTALL_TILELANG)
+    yield tilelang
+    if tilelang.level != "FAIL":  # it is TileLang that chooses among the nvccs
+        yield from check_cuda_tools()
+    elif not (shutil.which("nvcc") or pip_tool("nvcc")):
+        yield Finding("FAIL", "nvcc was not found", INSTALL_NVCC)
+
+
+def driver_cuda() -> int | None:
+    """The newest major version of CUDA that the driver runs, or None if there is no driver."""
+    version = ctypes.c_int()
+    try:
+        ctypes.CDLL("libcuda.so.1").cuDriverGetVersion(ctypes.byref(version))
+    except OSError:
+        return None
+    return version.value // 1000 or None
+
+
+def check_gpu(driver: int | None, nvcc: int) -> Iterator[Finding]:
+    """The driver, PyTorch and nvcc each have a CUDA version. The driver's must be the newest."""
+    import torch
+
+    if driver is None:
+        yield Finding("note", "no NVIDIA GPU driver: every example still runs with --static-only")
+        return
+    index = f"https://download.pytorch.org/whl/cu{130 if driver >= 13 else 126}"
+    reinstall = f"{PIP_INSTALL} --force-reinstall torch --index-url {index}"
+    if torch.version.cuda is None:
+        yield Finding("FAIL", "there is a GPU driver, but this torch is built for CPUs", reinstall)
+    elif int(torch.version.cuda.split(".")[0]) > driver:
+        text = f"torch needs CUDA {torch.version.cuda}, and the driver stops at {driver}"
+        yield Finding("FAIL", text, reinstall)
+    elif not torch.cuda.is_available():
+        yield Finding("note", "the driver shows no GPU; is CUDA_VISIBLE_DEVICES set?", "nvidia-smi")
+    else:
+        major, minor = torch.cuda.get_device_capability()
+        gpu = f"{torch.cuda.get_device_name()}, sm_{major}{minor}, with a CUDA {driver} driver"
+        if major < 8:
+            yield Finding("note", f"{gpu}; the book needs sm_80 or later, so use --static-only")
+        elif nvcc > driver:
+            fix = f"export CUDA_HOME=/usr/local/cuda-{driver}  # or upgrade the driver"
+            yield Finding("FAIL", f"{gpu}, which cannot load what nvcc {nvcc} makes", fix)
+        else:
+            yield Finding("ok", gpu)
+
+
+def add_one() -> Any:
+    import tilelang.language as T
+
+    @T.prim_func
+    def add_one(X: T.Tensor((1000,), "float32"), Y: T.Tensor((1000,), "float32")):
+        with T.Kernel(1, threads=128):
+            for i in T.Parallel(1000):
+                Y[i] = X[i] + 1
+
+    return add_one
+
+
+def smoke_test(x: Any) -> Any:
+    import tilelang
+
+    return tilelang.compile(add_one(), out_idx=[1])(x)
+
+
+def main() -> int:
+    static_only = parse_arguments(__doc__).static_only
+    example = Example(__doc__)
+
+    def report(findings: Iterator[Finding]) -> bool:
+        levels = []
+        for level, text, fix in findings:
+            example.say(f"  {level:<5}{text}" + f"\n       run: {fix}" * bool(fix))
+            levels.append(level)
+        return "FAIL" not in levels
+
+    example.say("This machine")
+    if not report(check_software()) or not (nvcc := find_nvcc()):
+        return MISSING
+    toolkit = int(nvcc_version(nvcc).split(".")[0])
+    if not static_only and not report(check_gpu(driver_cuda(), toolkit)):
+        return MISSING
+
+    import torch
+
+    example.kernel("add_one", add_one, claims=[uses("add.f32")])
+    example.check(smoke_test, lambda x: x + 1, [Case("1000 float32", lambda: [torch.randn(1000)])])
+    has_gpu = not static_only and torch.cuda.is_available()
+    has_gpu = has_gpu and torch.cuda.get_device_capability() >= (8, 0)
+    # With no GPU, a test compile is still worth making before the exit status says so.
+    status = example.main(force_static=not has_gpu)
+    if status:
+        example.say(
+            "The usual cause is CUDA tools of mixed versions. Use the book's:\n"
+            f"       run: {INSTALL_NVCC}\n"
+            '       run: export CUDA_HOME=$(python -c "import nvidia.cu13 as c;print(*c.__path__)")'
+        )
+    return status or (0 if has_gpu or static_only else NO_GPU)
+
+
+if __name__ == "__main__":
+    raise SystemExit(main())

@@ -1,0 +1,76 @@
+site_name: The TileLang Cookbook
+site_description: From DSL to cubin. Learn TileLang from kernels that compile with no GPU and run fast on one.
+site_url: !ENV [SITE_URL, ""]
+copyright: MIT licence. Written for TileLang 0.1.16.
+strict: true
+
+exclude_docs: |
+  /recorded/
+  __pycache__/
+
+validation:
+  omitted_files: warn
+  absolute_links: warn
+  unrecognized_links: warn
+  anchors: warn
+
+theme:
+  name: material
+  custom_dir: overrides
+  font: false # Material would fetch its fonts from Google
+  logo: assets/logo.svg
+  favicon: assets/logo.svg
+  palette:
+    - media: "(prefers-color-scheme: light)"
+      scheme: default
+      primary: custom
+      accent: custom
+      toggle: { icon: material/weather-night, name: Switch to dark mode }
+    - media: "(prefers-color-scheme: dark)"
+      scheme: slate
+      primary: custom
+      accent: custom
+      toggle: { icon: material/weather-sunny, name: Switch to light mode }
+  features:
+    - content.code.copy
+    - content.tabs.link
+    - navigation.footer
+    - navigation.indexes
+    - search.highlight
+
+extra:
+  generator: false
+
+extra_css: [assets/book.css, assets/figures.css]
+extra_javascript: [assets/book.js]
+
+plugins:
+  - search:
+      separator: '[\s\-,:!=\[\]()"`/]+|\.(?!\d)'
+  - tilebook:
+      headline_gpu: NVIDIA H200
+  - mkdocs-jupyter:
+      include: ["*.ipynb"]
+      ignore: ["*.md", "*.py"]
+      include_source: true
+      execute: false # `make record` runs them
+      cache: false
+
+markdown_extensions:
+  - admonition
+  - attr_list
+  - def_list
+  - md_in_html
+  - toc: { permalink: true, toc_depth: 3 }
+  - pymdownx.arithmatex: { generic: true }
+  - pymdownx.details
+  - pymdownx.highlight: { pygments_lang_class: true }
+  - pymdownx.superfences
+  - pymdownx.tabbed: { alternate_style: true }
+
+nav:
+  - Home: index.md
+  - 00 Start here: 00_start_here.md
+  - 01 From Python to cubin: 01_from_python_to_cubin.md
+  - Benchmarks: benchmarks.md
+  - Examples: examples/index.md

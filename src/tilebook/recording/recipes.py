@@ -1,0 +1,78 @@
+"""Each record that needs no GPU: what it is made from, how, and which files it owns."""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from tilebook import records
+from tilebook.recording import jobs
+from tilebook.recording.memo import Files
+from tilebook.scripts import Script, all_scripts
+
+HERE = Path(__file__).parent
+
+
+@dataclass(frozen=True)
+class Recipe:
+    name: str
+    owns: str  # a file or folder under docs/; whatever else is in that folder is removed
+    inputs: Sequence[Path]
+    make: Callable[[], Files]
+    # Files that describe the machine. They are not compared, and are kept if the rest is.
+    volatile: Sequence[str] = ()
+
+
+def example_files(script: Script, arch: str, folder: str) -> Files:
+    outcome = jobs.run_job(jobs.Job(script, arch, ("--static-only",)), jobs.pinned_toolkit())
+    if outcome.status:
+        raise RuntimeError(outcome.log)
+    report = outcome.report
+    files = {f"{step}.txt": text for step, text in report["steps"].items()}
+    for name, kernel in report["kernels"].items():
+        files |= {f"{name}.{stage}": text for stage, text in kernel.pop("listings").items()}
+    files["output.txt"] = report["output"]
+    files["record.json"] = records.as_text(
+        {"format": records.FORMAT, "example": script.name, "source_hash": script.hash}
+        | {key: report[key] for key in ("arch", "versions", "kernels", "data")}
+    )
+    return {f"{folder}/{name}": text for name, text in files.items()}
+
+
+def _source_index(target: str) -> Files:
+    from tilebook.recording.source_index import source_index
+
+    return {target: source_index()}
+
+
+def _notebook(path: Path, target: str) -> Files:
+    from tilebook.recording.notebooks import executed
+
+    return {target: executed(path)}
+
+
+def all_recipes(docs: Path) -> Iterator[Recipe]:
+    os.environ.update(jobs.pinned_toolkit())
+    harness = docs / "examples" / "_harness.py"
+    for script in all_scripts(docs / "examples"):
+        for arch in script.archs:
+            folder = f"recorded/examples/{script.name}/{arch}"
+            yield Recipe(
+                f"{script.name}.{arch}",
+                folder,
+                [script.path, harness, HERE / "recipes.py"],
+                partial(example_files, script, arch, folder),
+                [f"{folder}/output.txt"] if script.describes_the_machine else [],
+            )
+
+    for path in sorted(docs.glob("notebooks/*.ipynb")):
+        target = f"notebooks/{path.name}"
+        inputs = [path, HERE / "notebooks.py"]
+        for folder, pattern in (("examples", "*.py"), ("recorded", "bench/*.json")):
+            if folder in path.read_text(encoding="utf-8"):  # a notebook names what it reads
+                inputs += (docs / folder).glob(pattern)
+        yield Recipe(f"notebook.{path.stem}", target, inputs, partial(_notebook, path, target))
+
+    target = "recorded/source_index.json"
+    yield Recipe("source_index", target, [HERE / "source_index.py"], partial(_source_index, target))

@@ -1,0 +1,71 @@
+"""What a directive knows about the page that it is expanded on."""
+
+import base64
+import logging
+import re
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+import jinja2
+from mkdocs.utils import get_relative_url
+
+from tilebook.records import Records
+from tilebook.scripts import Script
+
+log = logging.getLogger("mkdocs.plugins.tilebook")
+
+
+@cache
+def _templates() -> jinja2.Environment:
+    return jinja2.Environment(
+        loader=jinja2.PackageLoader("tilebook.site"),
+        autoescape=jinja2.select_autoescape(["html", "svg"]),
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+
+
+def template(name: str, /, **values: object) -> str:
+    """Fill in a file of `templates/`. Values are escaped in HTML and SVG."""
+    return _templates().get_template(name).render(values)
+
+
+class Html(str):
+    """A finished block of HTML. Markdown leaves it alone, however deep it is nested."""
+
+    def held(self) -> str:
+        """The block as one word, which `release_html` turns back after Markdown has run."""
+        return f"tilebookhtml{base64.b32encode(self.encode()).decode()}lmthkoobelit"
+
+
+def release_html(page: str) -> str:
+    held = r"(?:<p>)?tilebookhtml([A-Z2-7=]*)lmthkoobelit(?:</p>)?"
+    return re.sub(held, lambda word: base64.b32decode(word[1]).decode(), page)
+
+
+@dataclass(frozen=True)
+class Context:
+    docs: Path
+    page: str  # the page's source, relative to `docs`
+    headline_gpu: str  # the GPU whose figures the prose quotes
+
+    @property
+    def records(self) -> Records:
+        return Records(self.docs / "recorded")
+
+    def script(self, example: str) -> Script:
+        path = self.docs / "examples" / f"{example}.py"
+        if not path.is_file():
+            raise LookupError(f"there is no example named {example!r}")
+        return _script(path, path.stat().st_mtime_ns)
+
+    def link(self, target: str) -> str:
+        """The path from this page's source to a file under `docs`, for a Markdown link."""
+        return get_relative_url(target, self.page)
+
+
+@cache
+def _script(path: Path, _modified: int) -> Script:
+    return Script(path)

@@ -1,0 +1,56 @@
+"""A page for each example, and an index of them."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from tilebook.records import Records
+from tilebook.scripts import Script
+from tilebook.site.context import template
+
+INDEX = "examples/index.md"
+
+
+def _chapter(docs: Path, script: Script) -> dict[str, str] | None:
+    """The chapter that an example belongs to, if it has been written."""
+    for page in docs.glob(f"{script.name[2:4]}_*.md"):
+        if title := re.search(r"^# (.+)", page.read_text(encoding="utf-8"), re.MULTILINE):
+            return {"file": page.name, "title": title[1]}
+    return None
+
+
+def _as_text(docstring: str) -> str:
+    """A docstring as Markdown in which only `code` means anything."""
+
+    def escape(match: re.Match[str]) -> str:
+        return match[1] or f"&#{ord(match[0])};"
+
+    return re.sub(r"(`[^`{]+`)|[<>&*_\[\]{}$|\\#]", escape, docstring)
+
+
+def example_pages(docs: Path, scripts: Sequence[Script], headline_gpu: str) -> dict[str, str]:
+    store = Records(docs / "recorded")
+    pages, entries = {}, []
+    for script in scripts:
+        measured = store.measured(script.name)
+        runs = [record["runs"] for record in measured if record["gpu"] == headline_gpu]
+        listings = {
+            arch: sorted(path.name for path in store.folder(script.name, arch).glob("*.cu"))
+            for arch in script.archs
+        }
+        description = _as_text(script.description)
+        entry = {
+            "name": script.name,
+            "summary": " ".join(description.partition("\n\n")[0].split()),
+            "chapter": _chapter(docs, script),
+        }
+        entries.append(entry)
+        pages[f"examples/{script.name}.md"] = template(
+            "example.md",
+            **entry,
+            description=description,
+            listings=listings,
+            runs=runs[0] if runs else {},
+            is_timed=any(record["rows"] for record in measured),
+        )
+    return {INDEX: template("examples_index.md", examples=entries), **pages}

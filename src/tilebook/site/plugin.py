@@ -1,0 +1,80 @@
+"""The MkDocs plugin: it connects this package's parts to the events of a build."""
+
+from pathlib import Path
+
+from mkdocs.config import base, config_options
+from mkdocs.config.defaults import MkDocsConfig
+from mkdocs.plugins import BasePlugin, event_priority
+from mkdocs.structure.files import File, Files
+from mkdocs.structure.pages import Page
+
+from tilebook.records import Records
+from tilebook.scripts import Script, all_scripts
+from tilebook.site import downloads, notebooks
+from tilebook.site.context import Context, log, release_html
+from tilebook.site.example_pages import INDEX, example_pages
+from tilebook.site.expand import expand
+from tilebook.site.maths import render_maths
+from tilebook.site.source_links import SourceIndex
+
+
+class BookConfig(base.Config):  # type: ignore[no-untyped-call]
+    headline_gpu = config_options.Type(str)
+
+
+def _with_examples(nav: object, pages: list[object]) -> object:
+    """The navigation, with the entry for the index of examples grown into a section."""
+    if isinstance(nav, list):
+        return [_with_examples(item, pages) for item in nav]
+    if isinstance(nav, dict):
+        return {title: _with_examples(item, pages) for title, item in nav.items()}
+    return [INDEX, *pages] if nav == INDEX else nav
+
+
+class BookPlugin(BasePlugin[BookConfig]):  # type: ignore[no-untyped-call]
+    @event_priority(50)  # before mkdocs-jupyter looks through the files
+    def on_files(self, files: Files, /, *, config: MkDocsConfig) -> Files:
+        self.docs = Path(config.docs_dir)
+        self.index = SourceIndex.load(Records(self.docs / "recorded").source_index)
+        scripts = all_scripts(self.docs / "examples")
+        harness = Script(self.docs / "examples" / "_harness.py")
+        generated = example_pages(self.docs, scripts, self.config.headline_gpu)
+        for script in scripts:
+            try:
+                generated[f"examples/{script.path.name}"] = downloads.standalone(script, harness)
+            except ValueError as error:
+                log.warning(error)
+        for name, content in generated.items():
+            if replaced := files.get_file_from_path(name):
+                files.remove(replaced)
+            files.append(File.generated(config, name, content=content))
+        pages: list[object] = [{script.name: f"examples/{script.name}.md"} for script in scripts]
+        config["nav"] = _with_examples(config.nav, pages)
+        return files
+
+    def _markdown(self, markdown: str, page: Page) -> str:
+        context = Context(self.docs, page.file.src_uri, self.config.headline_gpu)
+        return self.index.link(expand(markdown, context), page.file.src_uri)
+
+    def on_page_markdown(
+        self, markdown: str, /, *, page: Page, config: MkDocsConfig, files: Files
+    ) -> str:
+        return markdown if page.file.src_uri.endswith(".ipynb") else self._markdown(markdown, page)
+
+    def on_page_content(
+        self, html: str, /, *, page: Page, config: MkDocsConfig, files: Files
+    ) -> str:
+        def render_cell(markdown: str) -> str:
+            page.markdown = self._markdown(markdown, page)
+            toc = page.toc
+            Page.render(page, config, files)  # MkDocs's own, which also checks the links
+            page.toc = toc
+            return page.content or ""
+
+        if page.file.src_uri.endswith(".ipynb"):
+            html = notebooks.restyle(html, self.docs / page.file.src_uri, render_cell)
+        try:
+            html = render_maths(html)
+        except Exception as error:  # latex2mathml's exceptions share no other base
+            log.warning(f"{page.file.src_uri}: cannot render maths: {error!r}")
+        return release_html(html)
