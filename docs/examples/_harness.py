@@ -741,6 +741,8 @@ class Example:
 
     def _warm_up(self, kind: str) -> None:
         """Call the cases from several threads, so that their kernels compile side by side."""
+        with poisoned_outputs():  # its first use imports for seconds: not while holding the GPU
+            pass
         with ThreadPoolExecutor(min(8, os.cpu_count() or 1)) as pool:
             for task in self._of_kind(kind):
                 for case in task.cases:
