@@ -77,11 +77,10 @@ def test_instructions_lead_back_to_the_call_that_made_them(arch):
         (lowered, r"T\.ptx_(wg)?mma", r"T\.ptx_cp_async|T\.tma_load"),
         (explanation.cuda, r"tl::(mma_sync|wgmma_[rs]s)", r"tl::(cp_async_gs|tma_load)"),
         (explanation.ptx, r"mma\.sync|mma_async", r"cp\.async\.(cg|bulk\.tensor)"),
-        (explanation.sass, r"HG?MMA", r"LDGSTS|UTMALDG"),
+        # ptxas files the last HGMMA of a group, marked gsb0, under the line that precedes it.
+        (explanation.sass, r"HG?MMA(?!.*gsb0)", r"LDGSTS|UTMALDG"),
     ]:
-        # ptxas gives some instructions the line of a neighbour, which may have none.
-        excused = {None} if listing is explanation.sass else set()
-        assert calls(explanation, listing, multiply) - excused == {"T.gemm"}
+        assert calls(explanation, listing, multiply) == {"T.gemm"}
         assert calls(explanation, listing, load) == {"T.copy"}
         assert not re.search(r"#line|\.loc\b|\.file|//##|@origin", listing.text)
     # T.reduce_max is one of TileLang's own macros.
@@ -113,6 +112,11 @@ def test_passes_and_resources():
     (note,) = hopper.findings
     assert "added 128 threads" in note.message
     assert "T.Kernel" in hopper.sources[0].text.split("\n")[note.origin[1] - 1]
+
+
+def test_a_dynamic_grid_is_shown_as_it_was_written():
+    (launch,) = explained("ch16_flash_attention", "sm_80").launches
+    assert launch.grid == ("(S + 127) // 128", "heads")
 
 
 def test_layouts_are_evaluated():

@@ -98,8 +98,6 @@ def location(node: Node) -> tuple[str, int] | None:
         span = spans.get_prim_func_span(node)
     else:
         span = spans.get_stmt_span(node)
-        if span is None and isinstance(node, tirx.AllocBuffer):
-            return location(node.buffer)
     return None if span is None else (str(span.source_name.name), int(span.line))
 
 
@@ -128,7 +126,7 @@ def user_spans_only(sources: Sources) -> Iterator[None]:
 
 
 def _signature(statement: Node) -> Hashable | None:
-    """What stays the same when a pass rebuilds a loop or a branch, or adds a barrier or a guard to a call."""
+    """What stays the same when a pass rebuilds a statement, or adds a barrier or a guard to it."""
     if isinstance(statement, tirx.For):
         return statement.loop_var.name, int(statement.kind), str(statement.extent)
     if isinstance(statement, tirx.IfThenElse):

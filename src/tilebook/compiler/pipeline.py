@@ -18,6 +18,7 @@ from tilebook.compiler.ir import Node
 from tilebook.compiler.kernels import choose
 from tilebook.compiler.layouts import inferred_layouts
 from tilebook.compiler.lowering import Lowering, Program
+from tilebook.compiler.races import is_plausible
 from tilebook.compiler.script import Script
 from tilebook.compiler.sources import Sources
 from tilebook.compiler.toolkit import Toolkit, assemble, find_toolkit
@@ -38,7 +39,11 @@ _SPECIALIZERS = (
     "tl.MaterializeWSSchedule",
     "tl.ProducerConsumerWarpSpecialized",
 )
-_DROPS_SPANS = (*_SPECIALIZERS, "tl.LegalizeSafeMemoryAccess", "tl.FuseMBarrierArriveExpectTx")
+_DROPS_SPANS = (
+    *_SPECIALIZERS,
+    "tl.LegalizeSafeMemoryAccess",
+    "tl.FuseMBarrierArriveExpectTx",
+)
 
 
 @contextmanager
@@ -119,6 +124,8 @@ class _Run:
             self._race_check_input = module.clone()
         elif name == "tl.LayoutInference":
             self.update(layouts=inferred_layouts(module, self.sources))
+        elif name == "tl.LowerDeviceKernelLaunch":  # before `// 64` in a grid becomes a shift
+            self._note_kernels(module)
         elif name == "tl.VectorizeLoop":
             self.update(scalar_accesses=tuple(scalar_accesses(module, self.sources)))
 
@@ -137,6 +144,16 @@ class _Run:
             kernel_origin=launches[0].origin if launches else self.trace.kernel_origin,
         )
 
+    def _note_kernels(self, module: Node) -> None:
+        kernels = [
+            (str(each.attrs["global_symbol"]), launch, each.attrs.get("dyn_shared_memory_buf", 0))
+            for each in module.functions.values()
+            for launch in analysis.launches(each, self.sources)[:1]
+        ]
+        kernels.sort(key=lambda kernel: (kernel[1].origin or (0, 0), kernel[0]))
+        launches = (self._resources(name, each, ir.constant(size)) for name, each, size in kernels)
+        self.update(launches=tuple(launches))
+
     def lower(self, lowering: Lowering) -> Listing:
         function = lowering.function
         self.update(
@@ -152,19 +169,12 @@ class _Run:
             device = lowering.run_passes(self.before_pass, self.after_pass)
         finally:
             self.update(warnings=messages.logged_warnings(self._logged_since(offset), self.sources))
-        kernels = [
-            (str(each.attrs["global_symbol"]), launch, each.attrs.get("dyn_shared_memory_buf", 0))
-            for each in device.functions.values()
-            for launch in analysis.launches(each, self.sources)[:1]
-        ]
-        kernels.sort(key=lambda kernel: (kernel[1].origin or (0, 0), kernel[0]))
-        launches = (self._resources(name, each, ir.constant(size)) for name, each, size in kernels)
-        self.update(stage="checks", launches=tuple(launches))
-
+        self.update(stage="checks")
         offset = self.log.stat().st_size
         lowering.check_races(self._race_check_input)
         races = messages.logged_races(self._logged_since(offset), self.sources)
-        self.update(stage="codegen", races=races)
+        plausible = (race for race in races if is_plausible(self._race_check_input, race.text))
+        self.update(stage="codegen", races=tuple(plausible))
 
         with ir.numbered_spans(device, self.sources):
             cuda = machine_code.cuda_listing(lowering.generate_cuda(device))
