@@ -72,5 +72,7 @@ nav:
   - Home: index.md
   - 00 Start here: 00_start_here.md
   - 01 From Python to cubin: 01_from_python_to_cubin.md
+  - The compiler:
+      - Explain your kernel: explain.md
   - Benchmarks: benchmarks.md
   - Examples: examples/index.md

@@ -5,9 +5,11 @@ examples/EXAMPLE/ARCH/output.txt    what `--static-only` printed
 examples/EXAMPLE/ARCH/STEP.txt      what one step printed
 examples/EXAMPLE/ARCH/KERNEL.cu     a listing; also .tir, .ptx and .sass
 bench/GPU.EXAMPLE.json              what the example printed and measured on one GPU
+explorers/NAME.ARCH.json.gz         what `tilebook explain` found, for a hosted explorer
 source_index.json                   the line of every symbol in TileLang's source
 """
 
+import gzip
 import json
 import re
 from dataclasses import dataclass
@@ -22,6 +24,17 @@ Json = dict[str, Any]
 
 def as_text(record: Json) -> str:
     return json.dumps(record, indent=1, ensure_ascii=False) + "\n"
+
+
+def read_text(path: Path) -> str:
+    content = path.read_bytes()
+    return (gzip.decompress(content) if path.suffix == ".gz" else content).decode()
+
+
+def write_text(path: Path, text: str) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    content = text.encode()
+    path.write_bytes(gzip.compress(content, mtime=0) if path.suffix == ".gz" else content)
 
 
 def read(path: Path) -> Json:

@@ -102,8 +102,7 @@ def write_gpu_records(outcomes: Sequence[Outcome], store: Records) -> None:
             continue
         path = store.bench_path(own[0].report["gpu"], script.name)
         record = gpu_record(script, own, records.read(path) if path.exists() else None)
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(records.as_text(record), encoding="utf-8")
+        records.write_text(path, records.as_text(record))
         print(f"recorded {path.name}")
 
 

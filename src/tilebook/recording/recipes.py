@@ -1,12 +1,15 @@
 """Each record that needs no GPU: what it is made from, how, and which files it owns."""
 
 import os
+import subprocess
+import sys
+import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from tilebook import records
+from tilebook import explorers, records
 from tilebook.recording import jobs
 from tilebook.recording.memo import Files
 from tilebook.scripts import Script, all_scripts
@@ -40,6 +43,17 @@ def example_files(script: Script, arch: str, folder: str) -> Files:
     return {f"{folder}/{name}": text for name, text in files.items()}
 
 
+def _explorer(name: str, arch: str, script: Path) -> Files:
+    with tempfile.NamedTemporaryFile("r", encoding="utf-8") as output:
+        module = [sys.executable, "-m", "tilebook.recording.explanation"]
+        done = subprocess.run(
+            [*module, name, arch, script, output.name], capture_output=True, text=True
+        )
+        if done.returncode:
+            raise RuntimeError(done.stderr)
+        return {explorers.record_name(name, arch): output.read()}
+
+
 def _source_index(target: str) -> Files:
     from tilebook.recording.source_index import source_index
 
@@ -65,6 +79,15 @@ def all_recipes(docs: Path) -> Iterator[Recipe]:
                 partial(example_files, script, arch, folder),
                 [f"{folder}/output.txt"] if script.describes_the_machine else [],
             )
+
+    tool = [*HERE.parent.glob("compiler/*.py"), *HERE.parent.glob("explain/*.py")]
+    tool += [*HERE.parent.glob("explain/findings/*.py"), HERE.parent / "explorers.py"]
+    for name, explorer in explorers.EXPLORERS.items():
+        path = docs / "examples" / f"{explorer.example}.py"
+        for arch in explorers.ARCHS if path.exists() else ():
+            make = partial(_explorer, name, arch, path)
+            target = explorers.record_name(name, arch)
+            yield Recipe(f"explorer.{name}.{arch}", target, [path, *tool], make)
 
     for path in sorted(docs.glob("notebooks/*.ipynb")):
         target = f"notebooks/{path.name}"

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from pathlib import Path
 
-from tilebook import paths
+from tilebook import paths, records
 from tilebook.recording import jobs
 from tilebook.recording.memo import Files, Memo
 from tilebook.recording.recipes import Recipe, all_recipes
@@ -20,7 +20,7 @@ GENERATED_FOLDERS = ("recorded/examples", "recorded/explorers")
 def stored(docs: Path, owned: str) -> Files:
     """What is on disk at a path under `docs`, be it a file or a folder."""
     found = [path for path in [docs / owned, *(docs / owned).rglob("*")] if path.is_file()]
-    return {path.relative_to(docs).as_posix(): path.read_text(encoding="utf-8") for path in found}
+    return {path.relative_to(docs).as_posix(): records.read_text(path) for path in found}
 
 
 def describe(name: str, old: str | None, new: str | None, docs: Path) -> str:
@@ -41,8 +41,7 @@ def reconcile(docs: Path, old: Files, new: Files, check: bool) -> list[str]:
         return [describe(name, old.get(name), new.get(name), docs) for name in differing]
     for name in differing:
         if name in new:
-            (docs / name).parent.mkdir(parents=True, exist_ok=True)
-            (docs / name).write_text(new[name], encoding="utf-8")
+            records.write_text(docs / name, new[name])
         else:
             (docs / name).unlink()
     return []

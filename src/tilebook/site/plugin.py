@@ -10,7 +10,7 @@ from mkdocs.structure.pages import Page
 
 from tilebook.records import Records
 from tilebook.scripts import Script, all_scripts
-from tilebook.site import downloads, notebooks
+from tilebook.site import downloads, hosted, notebooks
 from tilebook.site.context import Context, log, release_html
 from tilebook.site.example_pages import INDEX, example_pages
 from tilebook.site.expand import expand
@@ -39,6 +39,7 @@ class BookPlugin(BasePlugin[BookConfig]):  # type: ignore[no-untyped-call]
         scripts = all_scripts(self.docs / "examples")
         harness = Script(self.docs / "examples" / "_harness.py")
         generated = example_pages(self.docs, scripts, self.config.headline_gpu)
+        generated.update(hosted.pages(self.docs))
         for script in scripts:
             try:
                 generated[f"examples/{script.path.name}"] = downloads.standalone(script, harness)

@@ -95,7 +95,7 @@ def bench_chart(
     return bars(
         context,
         [(joined(n, True) or n[1], r.speed(baseline)) for n, r in zip(names, rows, strict=True)],
-        f"Speed as a multiple of {baseline_name(baseline)}: {joined(names[0], False)}. {conditions}.",
+        f"Speed against {baseline_name(baseline)}: {joined(names[0], False)}. {conditions}.",
         form="{:.2f}×",
         line=1.0,
     )

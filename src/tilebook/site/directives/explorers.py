@@ -1,0 +1,67 @@
+"""Links into the hosted explorers, and the IR and the diffs that their records hold."""
+
+from typing import Any
+
+from tilebook.explain.diff import reading_diff
+from tilebook.explain.model import Explanation
+from tilebook.explain.page import deep_link
+from tilebook.explain.passes import identify
+from tilebook.explain.reading import reading_view
+from tilebook.site import hosted
+from tilebook.site.context import Context
+from tilebook.site.directives import directive
+from tilebook.site.excerpt import Excerpt
+
+
+def around_pass(explanation: Explanation, key: str) -> tuple[str, str]:
+    """The raw IR that a run of a pass was given, and the IR that it returned."""
+    before = after = explanation.traced.text if explanation.traced else ""
+    steps = identify([run.name for run in explanation.passes])
+    for step, run in zip(steps, explanation.passes, strict=True):
+        before = before if step.shares_input else after
+        after = run.after.text if run.after else before
+        if step.key == key:
+            return before, after
+    raise LookupError(f"no pass {key!r} runs for {explanation.arch}")
+
+
+@directive
+def explore(
+    context: Context, name: str, arch: str = "sm_80", line: str | None = None, **place: Any
+) -> str:
+    """An explorer's URL: at a `pass_name`, `stage` or `buffer`, and the line containing `line`."""
+    explanation = hosted.explanation(context.docs, name, arch)
+    lines = explanation.sources[0].text.splitlines()
+    traced = explanation.traced.origins if explanation.traced else ()
+    first = min((number for file, number in filter(None, traced) if file == 0), default=1)
+    found = [n for n, text in enumerate(lines, 1) if line and line in text and n >= first]
+    if line and not found:
+        raise LookupError(f"no line of {explanation.kernel} contains {line!r}")
+    fragment = deep_link(explanation, line=found[0] if found else None, **place)
+    return context.link(hosted.url(name, arch)) + fragment.rstrip("#")
+
+
+@directive
+def explained(context: Context, name: str, arch: str = "sm_80") -> Explanation:
+    """Everything in an explorer's record: its passes, layouts, launches and findings."""
+    return hosted.explanation(context.docs, name, arch)
+
+
+@directive
+def pass_diff(
+    context: Context, name: str, key: str, arch: str = "sm_80", around: int = 2, **cut: Any
+) -> str:
+    """What one run of a pass changed, in the reading view."""
+    before, after = around_pass(hosted.explanation(context.docs, name, arch), key)
+    changes = reading_diff(before, after, width=84, context=around)
+    return Excerpt(**cut).fence(changes, "diff", f"{key}, for {arch}")
+
+
+@directive
+def ir_after(
+    context: Context, name: str, key: str, arch: str = "sm_80", raw: bool = False, **cut: Any
+) -> str:
+    """The IR that one run of a pass returned, in the reading view unless `raw`."""
+    text = around_pass(hosted.explanation(context.docs, name, arch), key)[1]
+    title = f"After {key}, for {arch}" + ", in the reading view" * (not raw)
+    return Excerpt(**cut).fence(text if raw else reading_view(text, width=84), "python", title)
