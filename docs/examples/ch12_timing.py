@@ -153,13 +153,16 @@ def host_time() -> dict[str, float]:
     with torch.cuda.graph(graph):
         for _ in range(1000):
             kernel(a, b, c)
-    graph.replay()
-    times = {
-        "added(a, b)": wall_ms(lambda: added(a, b), 1000),
-        "kernel(a, b, c)": wall_ms(lambda: kernel(a, b, c), 1000),
-        "torch.add(a, b)": wall_ms(lambda: torch.add(a, b), 1000),
-        "in a CUDA graph": wall_ms(graph.replay) / 1000,
+    calls = {
+        "added(a, b)": lambda: added(a, b),
+        "kernel(a, b, c)": lambda: kernel(a, b, c),
+        "torch.add(a, b)": lambda: torch.add(a, b),
     }
+    # The median of three also discards a first run that loads code.
+    times = {
+        name: statistics.median(wall_ms(f, 1000) for _ in range(3)) for name, f in calls.items()
+    }
+    times["in a CUDA graph"] = statistics.median(wall_ms(graph.replay) for _ in range(3)) / 1000
     for name, ms in times.items():
         print(f"{name:<17}{ms * 1e3:6.1f} µs a call")
     return times

@@ -10,6 +10,8 @@ from _harness import (
     Claim,
     Example,
     block_size,
+    build_kernel,
+    fails_with,
     lacks,
     no_spills,
     preflight,
@@ -180,7 +182,7 @@ def in_sass(count: int, opcode: str) -> Claim:
 
 
 def in_cuda(text: str) -> Claim:
-    return Claim(f"calls {text}", lambda build: text in build.cu)
+    return Claim(f"has {text!r} in its CUDA", lambda build: text in build.cu)
 
 
 example = Example(__doc__)
@@ -194,19 +196,24 @@ compile_rung("naive", "sm_80", uses("LDG.E.U16", stage="sass"), shared_memory(0,
 compile_rung("shared_tiles", "sm_80", in_sass(32, "FFMA"), in_sass(40, "LDS"))
 compile_rung("register_tiles", "sm_80", in_sass(64, "FFMA"), in_sass(9, "LDS"))
 compile_rung("tensor_cores", "sm_80", uses("mma.sync"), uses("ldmatrix"), lacks("cp.async"))
-compile_rung("pipelined", "sm_80", uses("cp.async.cg"), shared_memory(3 * 16384, "three stages"))
-compile_rung("deep_k", "sm_80", in_sass(64, "STG"))
+compile_rung("pipelined", "sm_80", uses("cp.async.cg"), in_sass(64, "STG"))
 compile_rung("staged_store", "sm_80", in_sass(16, "STG.E.128"))
 
 compile_rung("tensor_cores", "sm_90a", uses("wgmma.mma_async"), lacks("cp.async"), block_size(128))
 compile_rung("pipelined", "sm_90a", uses("cp.async.bulk.tensor"), block_size(128 + 128))
 compile_rung("deep_k", "sm_90a", shared_memory(3 * 32768, "three stages"), in_sass(64, "STG"))
 compile_rung("staged_store", "sm_90a", in_sass(0, "STG"), uses("stmatrix"), in_cuda("tma_store"))
-compile_rung("swizzled", "sm_90a", in_cuda("rasterization2DRow<8>"))
-compile_rung("wide_tile", "sm_90a", uses("wgmma.mma_async.sync.aligned.m64n128k16"))
-compile_rung("full_row", "sm_90a", uses("wgmma.mma_async.sync.aligned.m64n256k16"))
+compile_rung("wide_tile", "sm_90a", in_cuda("rasterization2DRow<8>"), in_cuda("64, 128, 16"))
+compile_rung("full_row", "sm_90a", in_cuda("64, 256, 16"))
 compile_rung("four_stages", "sm_90a", shared_memory(4 * 49152, "four stages"))
 example.kernel("spilling", pipelined, SPILLING, on="sm_90a", claims=[uses("STL", stage="sass")])
+
+
+@example.step(on="sm_80")
+def tile_too_short() -> None:
+    with fails_with("must be divisible by 16"):
+        build_kernel(pipelined, "sm_80", block_M=8)
+
 
 LADDER = [launcher(name, *rung) for name, rung in RUNGS.items()]
 EVERYWHERE, HOPPER_ONLY, TOP = LADDER[:8], LADDER[8:], LADDER[-1]

@@ -10,6 +10,7 @@ from _harness import (
     check_device,
     check_tensors,
     dtype_name,
+    fails_with,
     lacks,
     lowering,
     no_spills,
@@ -177,6 +178,17 @@ TIMED = [
     layer(8192, 4096, 1024, "gelu", torch.bfloat16),
     layer(4096, 4096, 4096, "gelu"),
 ]
+
+
+@example.step()
+def refusals() -> None:
+    x = torch.ones(8, 16, dtype=torch.float16)
+    with fails_with("the shapes must be"):
+        linear(x, x.T, x[0])
+    with fails_with("multiples of 8"):
+        linear(x, x[:5], x[0, :5])
+    with fails_with("activation must be"):
+        linear(x, x, x[0, :8], "swish")
 
 
 @example.step(needs="gpu")

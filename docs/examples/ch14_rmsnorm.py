@@ -10,6 +10,7 @@ from _harness import (
     check_device,
     check_tensors,
     dtype_name,
+    fails_with,
     no_spills,
     packed,
     preflight,
@@ -208,6 +209,29 @@ example.check(
 )
 
 
+@example.step()
+def squares_in_float16() -> None:
+    x = torch.tensor([1.0, -2.0, 3.0, 300.0], dtype=torch.float16)
+    for wide in (x, x.float()):
+        mean_square = wide.pow(2).mean()
+        y = ", ".join(f"{value:.3f}" for value in wide * torch.rsqrt(mean_square))
+        print(f"{dtype_name(wide.dtype)}: mean square {mean_square:.0f}, result {y}")
+    assert x.pow(2).mean().isinf()
+
+
+@example.step()
+def refusals() -> None:
+    x = torch.ones(2, 8, dtype=torch.float16)
+    with fails_with("as long as the last axis"):
+        rms_norm(x, x[0, :4])
+    with fails_with("one dtype"):
+        rms_norm(x, x[0].float())
+    with fails_with("eps must be finite"):
+        rms_norm(x, x[0], eps=-1.0)
+    with fails_with("one CUDA device"):
+        rms_norm(x, x[0])
+
+
 @example.step(needs="gpu")
 def launches() -> dict[str, list[str]]:
     """Ask PyTorch's profiler which kernels each version launches."""
@@ -232,7 +256,6 @@ example.bench(
     RIVALS,
     [tokens(32768, 4096), tokens(16384, 8192)],
     warm=[compiled],
-    on="sm_90a",
 )
 example.bench(
     rms_norm,
