@@ -114,8 +114,8 @@ def check_gpu(driver: int | None, nvcc: int) -> Iterator[Finding]:
     if driver is None:
         yield Finding("note", "no NVIDIA GPU driver: every example still runs with --static-only")
         return
-    index = f"https://download.pytorch.org/whl/cu{130 if driver >= 13 else 126}"
-    reinstall = f"{PIP_INSTALL} --force-reinstall torch --index-url {index}"
+    # pip's default build of torch 2.9 is for CUDA 12, and that of the newest is for CUDA 13.
+    reinstall = f"{PIP_INSTALL} --force-reinstall torch" + "==2.9.1" * (driver < 13)
     if torch.version.cuda is None:
         yield Finding("FAIL", "there is a GPU driver, but this torch is built for CPUs", reinstall)
     elif int(torch.version.cuda.split(".")[0]) > driver:

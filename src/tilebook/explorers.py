@@ -1,22 +1,29 @@
 """The kernels whose explorers the site hosts."""
 
-from dataclasses import dataclass
-
-ARCHS = ("sm_80", "sm_90a")
+from dataclasses import dataclass, field
 
 
 @dataclass(frozen=True)
 class Explorer:
-    title: str
     example: str
     kernel: str
     tiled_by_arch: bool = False  # whether the example's `tiling(arch)` gives its arguments
+    archs: tuple[str, ...] = ("sm_80", "sm_90a")
+    settings: dict[str, object] = field(default_factory=dict)
+    alarms: tuple[str, ...] = ()  # the errors and warnings that it must raise, and no others
 
 
 EXPLORERS = {
-    "gemm": Explorer("GEMM with ReLU", "ch01_gemm_relu", "gemm_relu"),
-    "softmax": Explorer("Softmax", "ch15_online_softmax", "softmax_in_registers"),
-    "attention": Explorer("FlashAttention", "ch16_flash_attention", "flash_attention", True),
+    "gemm": Explorer("ch01_gemm_relu", "gemm_relu"),
+    "softmax": Explorer("ch15_online_softmax", "softmax_in_registers"),
+    "attention": Explorer("ch16_flash_attention", "flash_attention", True),
+    "too_deep": Explorer(
+        "ch01_gemm_relu",
+        "gemm_relu",
+        archs=("sm_80",),
+        settings={"stages": 12},
+        alarms=("shared-memory",),
+    ),
 }
 
 

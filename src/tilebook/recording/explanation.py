@@ -4,20 +4,21 @@ import runpy
 import sys
 from pathlib import Path
 
-from tilebook.explain import storage
+from tilebook.explain import storage, summary
 from tilebook.explain.run import explain_file
 from tilebook.explorers import EXPLORERS
 
 
 def main(name: str, arch: str, script: str, output: str) -> None:
-    explorer, settings = EXPLORERS[name], {}
+    explorer = EXPLORERS[name]
+    settings = explorer.settings
     if explorer.tiled_by_arch:
         sys.path.insert(0, str(Path(script).parent))
         settings = runpy.run_path(script)["tiling"](arch)
     explanation = explain_file(script, explorer.kernel, settings, arch)
-    for finding in explanation.findings:
-        if finding.severity != "note":
-            raise SystemExit(f"{explorer.kernel} for {arch}: {finding.message}")
+    alarms = tuple(found.kind for found in explanation.findings if found.severity != "note")
+    if alarms != explorer.alarms:
+        raise SystemExit(f"expected the alarms {explorer.alarms}:\n{summary.as_text(explanation)}")
     Path(output).write_text(storage.dumps(explanation), encoding="utf-8")
 
 

@@ -84,7 +84,7 @@ def all_recipes(docs: Path) -> Iterator[Recipe]:
     tool += [*HERE.parent.glob("explain/findings/*.py"), HERE.parent / "explorers.py"]
     for name, explorer in explorers.EXPLORERS.items():
         path = docs / "examples" / f"{explorer.example}.py"
-        for arch in explorers.ARCHS if path.exists() else ():
+        for arch in explorer.archs if path.exists() else ():
             make = partial(_explorer, name, arch, path)
             target = explorers.record_name(name, arch)
             yield Recipe(f"explorer.{name}.{arch}", target, [path, *tool], make)

@@ -32,7 +32,7 @@ def explanation(docs: Path, name: str, arch: str) -> Explanation:
 
 
 def pages(docs: Path) -> Iterator[tuple[str, str]]:
-    for name in explorers.EXPLORERS:
-        for arch in explorers.ARCHS:
+    for name, explorer in explorers.EXPLORERS.items():
+        for arch in explorer.archs:
             if (path := docs / explorers.record_name(name, arch)).is_file():
                 yield url(name, arch), _page(path, path.stat().st_mtime_ns)

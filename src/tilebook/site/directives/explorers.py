@@ -1,7 +1,10 @@
 """Links into the hosted explorers, and the IR and the diffs that their records hold."""
 
+import json
 from typing import Any
 
+from tilebook import records
+from tilebook.explain import summary
 from tilebook.explain.diff import reading_diff
 from tilebook.explain.model import Explanation
 from tilebook.explain.page import deep_link
@@ -45,6 +48,26 @@ def explore(
 def explained(context: Context, name: str, arch: str = "sm_80") -> Explanation:
     """Everything in an explorer's record: its passes, layouts, launches and findings."""
     return hosted.explanation(context.docs, name, arch)
+
+
+@directive
+def explain_output(
+    context: Context, name: str, arch: str = "sm_80", as_json: bool = False, **cut: Any
+) -> str:
+    """What `tilebook explain` prints for an explorer's kernel."""
+    explanation = hosted.explanation(context.docs, name, arch)
+    if as_json:
+        printed = json.loads(summary.as_json(explanation))
+        printed["passes"][2:] = ["…"]
+        text = json.dumps(printed, indent=1, ensure_ascii=False)
+        return Excerpt(**cut).fence(text, "text", "Output, with the list of passes cut short")
+    return Excerpt(**cut).fence(summary.as_text(explanation), "text", "Output")
+
+
+@directive
+def explain_cost(context: Context) -> records.Json:
+    """What `scripts/bench_explain.py` measured."""
+    return records.read(context.records.root / "explain_cost.json")
 
 
 @directive

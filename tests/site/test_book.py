@@ -1,0 +1,168 @@
+"""The whole book, built strictly: its links, and its behaviour in a real browser."""
+
+import re
+from urllib.parse import unquote, urlsplit
+
+import pytest
+from axe_playwright_python.sync_playwright import Axe
+from bs4 import BeautifulSoup
+from playwright.sync_api import expect
+
+from tilebook.paths import DOCS, ROOT
+from tilebook.scripts import all_scripts
+
+expect.set_options(timeout=60_000)
+
+WRITTEN = sorted(DOCS.glob("*.md"))
+PAGES = [
+    *("" if page.stem == "index" else f"{page.stem}/" for page in WRITTEN),
+    *(f"notebooks/{notebook.stem}/" for notebook in DOCS.glob("notebooks/*.ipynb")),
+    "examples/",
+    "examples/ch13_gemm/",
+]
+
+
+@pytest.fixture(scope="module")
+def parsed(built_site):
+    pages = built_site.rglob("index.html")
+    return {page: BeautifulSoup(page.read_text(encoding="utf-8"), "html.parser") for page in pages}
+
+
+def test_every_link_and_anchor_leads_somewhere(built_site, parsed):
+    ids = {page: {tag["id"] for tag in soup.select("[id]")} for page, soup in parsed.items()}
+    followed = 0
+    for page, soup in parsed.items():
+        for tag in soup.select("[href], [src]"):
+            url = urlsplit(tag.get("href") or tag.get("src") or "")
+            if url.scheme:
+                assert tag.name == "a" or url.scheme == "data", f"{page} loads {url.geturl()}"
+                assert url.scheme in ("https", "data"), f"{page} links to {url.geturl()}"
+                continue
+            target = (page.parent / unquote(url.path)).resolve() if url.path else page
+            target = target / "index.html" if target.is_dir() else target
+            assert target.is_relative_to(built_site), f"{page}: {url.geturl()} leaves the site"
+            assert target.is_file(), f"{page}: {url.geturl()}"
+            if url.fragment and target in ids:
+                assert unquote(url.fragment) in ids[target], f"{page}: {url.geturl()}"
+            followed += 1
+    assert followed > 1000
+
+
+def test_nothing_is_left_unrendered(parsed):
+    for page, soup in parsed.items():
+        prose = [
+            text
+            for text in soup.article.find_all(string=True)
+            if not text.find_parent(["code", "pre"])
+        ]
+        assert not re.search(
+            r"\{\{ |tilebookhtml|```|\\\(|\]\(\w|^(!!!|\?\?\?|===) ", "".join(prose), re.M
+        ), page
+
+
+@pytest.mark.parametrize("page", WRITTEN, ids=lambda page: page.name)
+def test_only_shell_commands_are_typed_into_a_page(page):
+    fences = re.findall(r"^ *```(.*)", page.read_text(encoding="utf-8"), re.MULTILINE)
+    assert set(fences[::2]) <= {"sh"}
+
+
+def test_every_example_has_a_download_and_a_chapter_that_links_it(built_site):
+    chapters = "".join(page.read_text(encoding="utf-8") for page in WRITTEN)
+    for script in all_scripts():
+        assert f'script("{script.name}")' in chapters
+        assert "class Example:" in (built_site / "examples" / script.path.name).read_text("utf-8")
+
+
+@pytest.mark.parametrize("name", ["README.md", "CONTRIBUTING.md"])
+def test_the_manuals_link_to_files_that_exist(name):
+    targets = re.findall(r"\]\((?!https:|tl:|#)([^)#]+)", (ROOT / name).read_text("utf-8"))
+    assert targets
+    assert [target for target in targets if not (ROOT / target).exists()] == []
+
+
+@pytest.fixture
+def visit(browser, site_url):
+    """Open a page. Any console error or request to another host fails the test."""
+    problems, contexts = [], []
+
+    def block(route):
+        problems.append(f"requested {route.request.url}")
+        route.abort()
+
+    def visit(path, width=1280, **options):
+        context = browser.new_context(viewport={"width": width, "height": 800}, **options)
+        contexts.append(context)
+        context.set_default_timeout(120_000)
+        context.route(lambda url: not url.startswith((site_url, "blob:", "data:")), block)
+        page = context.new_page()
+        page.on("console", lambda line: line.type == "error" and problems.append(line.text))
+        page.on("pageerror", lambda error: problems.append(str(error)))
+        page.goto(site_url + path)
+        return page
+
+    yield visit
+    for context in contexts:
+        context.close()
+    assert problems == []
+
+
+@pytest.mark.parametrize("path", PAGES)
+def test_a_page_fits_a_phone(visit, path):
+    page = visit(path, width=375)
+    page.evaluate("document.querySelectorAll('details').forEach(fold => fold.open = true)")
+    assert page.evaluate("document.documentElement.scrollWidth") <= 375
+
+
+@pytest.mark.parametrize(
+    ("path", "scheme", "width"),
+    [
+        ("", "light", 1280),
+        ("", "dark", 375),
+        ("00_start_here/", "light", 375),
+        ("01_from_python_to_cubin/", "dark", 1280),
+        ("examples/ch01_vector_add/", "light", 1280),
+        ("notebooks/online_softmax/", "dark", 1280),
+    ],
+)
+def test_a_page_is_accessible(visit, path, scheme, width):
+    results = Axe().run(visit(path, width, color_scheme=scheme))
+    assert results.violations_count == 0, results.generate_report()
+
+
+def test_search_by_keyboard(visit):
+    page = visit("")
+    page.keyboard.press("/")
+    expect(page.locator(".md-search-result__meta")).to_have_text("Type to start searching")
+    page.keyboard.type("JITImpl")
+    result = page.locator(".md-search-result__link[href*='01_from_python_to_cubin']").first
+    result.press("Enter")
+    expect(page.locator("h1")).to_contain_text("From Python to cubin")
+
+
+def test_dark_mode_follows_the_system_and_can_be_switched(visit):
+    page = visit("", color_scheme="dark")
+    expect(page.locator("body")).to_have_attribute("data-md-color-scheme", "slate")
+    page.get_by_title("Switch to light mode").click()
+    expect(page.locator("body")).to_have_attribute("data-md-color-scheme", "default")
+
+
+def test_a_chapter_reads_with_scripts_off(visit):
+    page = visit("01_from_python_to_cubin/", java_script_enabled=False)
+    for part in ("math", "figure svg", ".language-cuda"):
+        expect(page.locator(part).first).to_be_visible()
+
+
+def test_the_download_button_downloads(visit):
+    page = visit("examples/ch13_gemm/")
+    with page.expect_download() as started:
+        page.get_by_role("link", name="Download ch13_gemm.py").click()
+    assert started.value.suggested_filename == "ch13_gemm.py"
+    assert "def matmul(" in started.value.path().read_text(encoding="utf-8")
+
+
+def test_a_chapter_links_into_an_explorer_and_it_links_back(visit):
+    page = visit("01_from_python_to_cubin/")
+    page.locator("a[href*='explorers/gemm.sm_80.html#stage=sass']").first.click()
+    expect(page.get_by_text("HMMA.16816.F32").locator("visible=true").first).to_be_visible()
+    page.get_by_role("link", name="The TileLang Cookbook").click()
+    expect(page.locator("h1")).to_contain_text("Explain your kernel")

@@ -1,0 +1,61 @@
+import pytest
+
+from tilebook.scripts import Script, select, source_hash
+
+SOURCE = '''"""A title."""
+LIMIT = 3
+
+@decorated
+def outer(n: int = 1):
+    """Words."""
+    # The reason.
+    def inner():
+        return f"{n:>{LIMIT}} items"
+    return inner
+'''
+
+
+def test_the_hash_is_the_same_on_every_python():
+    # Records made on one Python are checked on another, so this value must never move.
+    assert source_hash(SOURCE) == "55229e6605e7bbe3"
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("A title", "Another"),
+        ("Words", "Prose"),
+        ("The reason", "Why"),
+        ("= 3", "=  (3)"),
+        ("\n", "\r\n"),
+    ],
+)
+def test_prose_and_formatting_do_not_change_the_hash(old, new):
+    assert source_hash(SOURCE.replace(old, new)) == source_hash(SOURCE)
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [("= 3", "= 4"), ("= 3", "= 3.0"), ("= 3", "= '3'"), ("= 1", "= True"), ("@decorated\n", "")],
+)
+def test_code_changes_the_hash(old, new):
+    assert source_hash(SOURCE.replace(old, new)) != source_hash(SOURCE)
+
+
+def test_listing_a_symbol(tmp_path):
+    (tmp_path / "a.py").write_text(SOURCE)
+    script = Script(tmp_path / "a.py")
+    assert script.text_of("LIMIT") == "LIMIT = 3"
+    assert script.text_of("outer").startswith("@decorated\ndef outer")
+    assert script.text_of("outer", body_only=True).startswith("# The reason.\ndef inner")
+    assert script.text_of("outer.inner").startswith("def inner():\n    return f")
+    with pytest.raises(LookupError, match=r"a\.py does not define 'outer\.missing'"):
+        script.text_of("outer.missing")
+
+
+def test_a_filter_that_matches_nothing_is_an_error():
+    assert [script.name for script in select(["docs/examples/ch01_vector_add.py"])] == [
+        "ch01_vector_add"
+    ]
+    with pytest.raises(LookupError, match="no example matches 'ch99'"):
+        select(["ch01", "ch99"])
