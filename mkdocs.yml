@@ -41,8 +41,8 @@ theme:
 extra:
   generator: false
 
-extra_css: [assets/book.css, assets/figures.css]
-extra_javascript: [assets/book.js]
+extra_css: [assets/book.css, assets/figures.css, assets/tile_map.css]
+extra_javascript: [assets/book.js, assets/tile_map.js]
 
 plugins:
   - search:
@@ -73,6 +73,7 @@ nav:
   - 00 Start here: 00_start_here.md
   - 01 From Python to cubin: 01_from_python_to_cubin.md
   - The compiler:
+      - 08 Layouts and fragments: 08_layouts.md
       - Explain your kernel: explain.md
   - Benchmarks: benchmarks.md
   - Examples: examples/index.md
