@@ -36,6 +36,7 @@ theme:
     - content.tabs.link
     - navigation.footer
     - navigation.indexes
+    - navigation.sections
     - search.highlight
 
 extra:
@@ -73,7 +74,11 @@ nav:
   - 00 Start here: 00_start_here.md
   - 01 From Python to cubin: 01_from_python_to_cubin.md
   - The compiler:
+      - 05 TIR: 05_tir.md
+      - 06 Passes: 06_passes.md
+      - "Notebook: passes, one at a time": notebooks/passes.ipynb
       - 08 Layouts and fragments: 08_layouts.md
       - Explain your kernel: explain.md
-  - Benchmarks: benchmarks.md
-  - Examples: examples/index.md
+  - Reference:
+      - Benchmarks: benchmarks.md
+      - Examples: examples/index.md

@@ -48,6 +48,8 @@ def test_listing_a_symbol(tmp_path):
     assert script.text_of("LIMIT") == "LIMIT = 3"
     assert script.text_of("outer").startswith("@decorated\ndef outer")
     assert script.text_of("outer", body_only=True).startswith("# The reason.\ndef inner")
+    (tmp_path / "b.py").write_text("def step():\n    @T.prim_func\n    def kernel(): ...")
+    assert Script(tmp_path / "b.py").text_of("step", body_only=True).startswith("@T.prim_func")
     assert script.text_of("outer.inner").startswith("def inner():\n    return f")
     with pytest.raises(LookupError, match=r"a\.py does not define 'outer\.missing'"):
         script.text_of("outer.missing")

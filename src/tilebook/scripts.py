@@ -37,6 +37,10 @@ def source_hash(source: str) -> str:
     return hashlib.sha256(repr(_canonical(ast.parse(source))).encode()).hexdigest()[:16]
 
 
+def _first_line(statement: ast.stmt) -> int:
+    return min(node.lineno for node in [statement, *getattr(statement, "decorator_list", [])])
+
+
 def _defines(statement: ast.stmt, name: str) -> bool:
     if isinstance(statement, ast.Assign):
         return any(ast.unparse(target) == name for target in statement.targets)
@@ -99,9 +103,9 @@ class Script:
                 raise LookupError(f"{self.path.name} does not define {symbol!r}")
             statements = found.body if isinstance(found, _Definition) else []
         assert found is not None and found.end_lineno is not None
-        first = min(node.lineno for node in [found, *getattr(found, "decorator_list", [])])
+        first = _first_line(found)
         if body_only and statements:
-            first = next(s for s in statements if not _is_inert(s)).lineno
+            first = _first_line(next(s for s in statements if not _is_inert(s)))
             lines = self.source.splitlines()
             while lines[first - 2].lstrip().startswith("#"):
                 first -= 1

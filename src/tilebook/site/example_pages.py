@@ -1,4 +1,4 @@
-"""A page for each example, and an index of them."""
+"""A page for each example, the listings that it links to, and an index of the pages."""
 
 import re
 from collections.abc import Sequence
@@ -34,10 +34,12 @@ def example_pages(docs: Path, scripts: Sequence[Script], headline_gpu: str) -> d
     for script in scripts:
         measured = store.measured(script.name)
         runs = [record["runs"] for record in measured if record["gpu"] == headline_gpu]
-        listings = {
-            arch: sorted(path.name for path in store.folder(script.name, arch).glob("*.cu"))
-            for arch in script.archs
-        }
+        listings: dict[str, dict[str, str]] = {arch: {} for arch in script.archs}
+        for arch, files in listings.items():
+            for path in sorted(store.folder(script.name, arch).glob("*")):
+                if path.suffix not in (".json", ".txt"):  # .txt makes a browser show the file
+                    files[path.name] = f"examples/{script.name}/{arch}/{path.name}.txt"
+                    pages[files[path.name]] = path.read_text(encoding="utf-8")
         description = _as_text(script.description)
         entry = {
             "name": script.name,
