@@ -8,6 +8,9 @@ exclude_docs: |
   /recorded/
   __pycache__/
 
+not_in_nav: |
+  /07_every_pass.md
+
 validation:
   omitted_files: warn
   absolute_links: warn
@@ -76,6 +79,8 @@ nav:
   - The compiler:
       - 05 TIR: 05_tir.md
       - 06 Passes: 06_passes.md
+      - 07 The lowering pipeline: 07_lowering_pipeline.md
+      - 09 Pipelining and warp specialization: 09_pipelining.md
       - "Notebook: passes, one at a time": notebooks/passes.ipynb
       - 08 Layouts and fragments: 08_layouts.md
       - Explain your kernel: explain.md
