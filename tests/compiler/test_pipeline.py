@@ -12,15 +12,30 @@ from tilebook.compiler import toolkit
 from tilebook.explain import storage
 from tilebook.explain.run import explain_file
 from tilebook.explain.trace import UsageError
+from tilebook.site import hosted
 
 ARCHS = ("sm_80", "sm_90a")
 GEMM = "ch01_gemm_relu"
 
 
+HOSTED = {
+    GEMM: "gemm",
+    "ch15_online_softmax:softmax_in_registers": "softmax",
+    "ch16_flash_attention": "attention",
+}
+
+
+def compiled(example, arch, **settings):
+    name, _, kernel = example.partition(":")
+    return explain_file(paths.EXAMPLES / f"{name}.py", kernel or None, settings, arch)
+
+
 @functools.cache
 def explained(example, arch):
-    name, _, kernel = example.partition(":")
-    return explain_file(paths.EXAMPLES / f"{name}.py", kernel or None, arch=arch)
+    """`record.py --check` compiles the hosted kernels, and fails unless they equal their records."""
+    if example in HOSTED:
+        return hosted.explanation(paths.DOCS, HOSTED[example], arch)
+    return compiled(example, arch)
 
 
 def python_lines(explanation, listing, pattern):
@@ -87,6 +102,13 @@ def test_instructions_lead_back_to_the_call_that_made_them(arch):
     assert calls(explanation, explanation.sass, "SHFL.BFLY") == {"T.reduce_max", "T.reduce_sum"}
 
 
+def test_an_odd_length_is_blamed_on_the_length_and_not_on_the_loop():
+    (finding,) = compiled("ch01_vector_add", "sm_80", N=5001).findings
+    assert finding.kind == "not-vectorized"
+    assert "Access to A, B, C" in finding.message
+    assert "multiple of 16 bytes" in finding.advice
+
+
 def test_what_the_compiler_adds_is_not_attributed():
     explanation = explained(GEMM, "sm_80")
     assert python_lines(explanation, explanation.cuda, "__syncthreads|#include") == {None}
@@ -133,7 +155,7 @@ def test_layouts_are_evaluated():
 
 def test_two_runs_give_the_same_record():
     text = storage.dumps(explained(GEMM, "sm_90a"))
-    assert text == storage.dumps(explained.__wrapped__(GEMM, "sm_90a"))
+    assert text == storage.dumps(compiled(GEMM, "sm_90a"))
     assert not re.search(rf"{re.escape(str(paths.ROOT))}|site-packages|/tmp/", text)
 
 

@@ -97,5 +97,6 @@ def scalar_accesses(module: Node, sources: Sources) -> Iterator[ScalarAccess]:
                 element_bytes=size,
                 repeats=len(in_thread),
                 coalesced=2 * WARP * size > sectors * SECTOR_BYTES,
+                consecutive=len(in_thread) > 1 and bool(np.all(np.diff(in_thread) == 1)),
                 origin=place,
             )

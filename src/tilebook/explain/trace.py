@@ -86,6 +86,7 @@ class ScalarAccess:
     element_bytes: int
     repeats: int  # the distinct elements that a thread touches in the innermost loop
     coalesced: bool  # a warp uses more than half of the bytes that it moves
+    consecutive: bool  # a thread's elements are neighbours, so a vector could have held them
     origin: Origin | None
 
 

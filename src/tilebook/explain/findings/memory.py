@@ -85,15 +85,13 @@ def _moves_vectors(trace: Trace) -> bool:
 
 
 def _access_finding(origin: Origin | None, accesses: list[ScalarAccess]) -> Finding:
-    names = dict.fromkeys(
-        f"{each.buffer} is {'written' if each.is_store else 'read'}" for each in accesses
-    )
+    names = ", ".join(dict.fromkeys(each.buffer for each in accesses))
     width = min(each.element_bytes for each in accesses)
     message = (
-        f"Global memory access is not vectorized: {' and '.join(names)} one element at a time, "
+        f"Access to {names} in global memory is not vectorized. It moves one element at a time, "
         f"{width} of the 16 bytes that an instruction can move."
     )
-    if not all(each.coalesced for each in accesses):
+    if not all(each.coalesced or each.consecutive for each in accesses):
         message += " Neighbouring threads also touch addresses that are far apart."
         advice = (
             "Let the last index of the tensor be the last variable of a T.Parallel loop, with "
@@ -106,10 +104,11 @@ def _access_finding(origin: Origin | None, accesses: list[ScalarAccess]) -> Find
     advice = (
         "The compiler must be able to prove that each vector is aligned and wholly in bounds. "
         "Make the row length, and any offset into it, a known multiple of 16 bytes: pad it, or "
-        "make that size a constant."
+        'declare a dynamic size as a multiple, such as T.dynamic("n") * 8.'
     )
     # A warp that moves four bytes a thread, side by side, still fills a whole cache line.
-    return Finding("not-vectorized", "warning" if width < 4 else "note", origin, message, advice)
+    is_mild = width >= 4 and all(each.coalesced for each in accesses)
+    return Finding("not-vectorized", "note" if is_mild else "warning", origin, message, advice)
 
 
 def scalar_accesses(trace: Trace) -> Iterator[Finding]:
