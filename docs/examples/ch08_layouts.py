@@ -115,8 +115,8 @@ def cost_models() -> None:
         with T.Kernel(1, threads=128):
             x = T.alloc_fragment((64, 64), "float16")
             for j, i in T.Parallel(64, 64):
-                x[i, j] = X[j, i]  # would like a thread's elements to run down a column of x
-            T.copy(x, Y)  # would like them to run along a row, and moves twice the bytes
+                x[i, j] = X[j, i]  # wants neighbouring threads down a column of x
+            T.copy(x, Y)  # wants them along a row, and moves twice the bytes
 
     chosen = []
     for model in ("register-count", "io-aware"):
