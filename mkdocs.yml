@@ -79,9 +79,9 @@ nav:
   - The compiler:
       - 05 TIR: 05_tir.md
       - 06 Passes: 06_passes.md
+      - "Notebook: passes, one at a time": notebooks/passes.ipynb
       - 07 The lowering pipeline: 07_lowering_pipeline.md
       - 09 Pipelining and warp specialization: 09_pipelining.md
-      - "Notebook: passes, one at a time": notebooks/passes.ipynb
       - 08 Layouts and fragments: 08_layouts.md
       - Explain your kernel: explain.md
   - Reference:
