@@ -84,6 +84,11 @@ nav:
       - 09 Pipelining and warp specialization: 09_pipelining.md
       - 08 Layouts and fragments: 08_layouts.md
       - Explain your kernel: explain.md
+  - Fast kernels:
+      - 12 Measuring: 12_measuring.md
+      - "Notebook: the roofline": notebooks/roofline.ipynb
+      - 13 The GEMM ladder: 13_gemm.md
+      - 14 Autotuning and fusion: 14_autotuning_and_fusion.md
   - Reference:
       - Benchmarks: benchmarks.md
       - Examples: examples/index.md

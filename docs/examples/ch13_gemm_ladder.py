@@ -193,8 +193,8 @@ def compile_rung(name: str, on: str, *claims: Claim) -> None:
 
 
 compile_rung("naive", "sm_80", uses("LDG.E.U16", stage="sass"), shared_memory(0, "no tiles"))
-compile_rung("shared_tiles", "sm_80", in_sass(32, "FFMA"), in_sass(40, "LDS"))
-compile_rung("register_tiles", "sm_80", in_sass(64, "FFMA"), in_sass(9, "LDS"))
+compile_rung("shared_tiles", "sm_80", *map(in_sass, (32, 40, 64), ("FFMA", "LDS", "HADD2")))
+compile_rung("register_tiles", "sm_80", *map(in_sass, (64, 9, 16), ("FFMA", "LDS", "HADD2")))
 compile_rung("tensor_cores", "sm_80", uses("mma.sync"), uses("ldmatrix"), lacks("cp.async"))
 compile_rung("pipelined", "sm_80", uses("cp.async.cg"), in_sass(64, "STG"))
 compile_rung("staged_store", "sm_80", in_sass(16, "STG.E.128"))
