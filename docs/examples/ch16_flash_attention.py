@@ -7,6 +7,7 @@ B, H, S and the scale are run-time values, so changing them costs no compilation
 
 from _harness import (
     Case,
+    Claim,
     Example,
     check_device,
     check_tensors,
@@ -22,16 +23,25 @@ preflight(__name__, __doc__)
 
 import math
 from collections.abc import Callable
+from functools import partial
 
 import tilelang
 import tilelang.language as T
 import torch
+from tilelang.layout import make_swizzled_layout
 from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.nn.functional import scaled_dot_product_attention
 
 # Each warp owns whole rows of both products, so the first one's result is already in the
 # registers where the second one needs its input.
 FULL_ROW = T.GemmWarpPolicy.FullRow
+NEG_INF = -T.infinity("float32")
+SLACK = 8  # a row keeps its old maximum until a weight would pass 2**SLACK
+
+
+def column(part: int, j: int) -> int:
+    """Four threads share a row of scores, in pairs of columns. This is thread `part`'s j-th."""
+    return j // 2 * 8 + part * 2 + j % 2
 
 
 @tilelang.jit(pass_configs={"tl.enable_fast_math": True})  # exp2 becomes one instruction
@@ -43,8 +53,13 @@ def flash_attention(
     block_N: int = 64,
     stages: int = 2,
     threads: int = 256,
+    padding: int = 0,
+    async_q: bool = False,
+    q_in_registers: bool = False,
 ) -> T.PrimFunc:
     heads, S = T.dynamic("heads"), T.dynamic("S")
+    if async_q and q_in_registers:
+        raise ValueError("async_q and q_in_registers cannot both be set")
 
     @T.prim_func
     def flash_attention(
@@ -59,59 +74,97 @@ def flash_attention(
             K_shared = T.alloc_shared((block_N, D), dtype)
             V_shared = T.alloc_shared((block_N, D), dtype)
             Out_shared = T.alloc_shared((block_M, D), dtype)
+            queries = T.alloc_fragment((block_M, D), dtype) if q_in_registers else Q_shared
             scores = T.alloc_fragment((block_M, block_N), "float32")
             probs = T.alloc_fragment((block_M, block_N), dtype)
             acc = T.alloc_fragment((block_M, D), "float32")
             row_max = T.alloc_fragment((block_M,), "float32")
-            old_max = T.alloc_fragment((block_M,), "float32")
+            tile_max = T.alloc_fragment((block_M,), "float32")
             rescale = T.alloc_fragment((block_M,), "float32")
+            part_max = T.alloc_fragment((block_M, 4), "float32")
+            part_sum = T.alloc_fragment((block_M, 4), "float32")
             row_sum = T.alloc_fragment((block_M,), "float32")
+            excess = T.alloc_local((1,), "float32")
+
+            # Padded rows avoid bank conflicts as a swizzle does, with simpler addresses.
+            if padding:
+                tiles = (Q_shared, K_shared, V_shared, Out_shared)
+                T.annotate_layout(dict.fromkeys(tiles, lambda i, j: i * (D + padding) + j))
+            else:
+                T.annotate_layout({Out_shared: make_swizzled_layout(Out_shared)})
 
             # Late queries see the most keys when causal, so their blocks start first.
             m0 = (T.ceildiv(S, block_M) - 1 - bx) * block_M
-            keys = T.min(m0 + block_M, S) if causal else S
-            T.copy(Q[head, m0 : m0 + block_M, :], Q_shared)
+            steps = T.ceildiv(m0 + block_M if causal else S, block_N)
+            if async_q:  # nothing waits here: the wait for K's first tile covers earlier copies
+                T.async_copy(Q[head, m0 : m0 + block_M, :], Q_shared)
+            else:
+                T.copy(Q[head, m0 : m0 + block_M, :], Q_shared)
+                if q_in_registers:
+                    T.copy(Q_shared, queries)
             T.clear(acc)
-            T.clear(row_sum)
-            T.fill(row_max, -T.infinity("float32"))
+            T.clear(part_sum)
+            T.fill(row_max, NEG_INF)
 
-            for n in T.Pipelined(T.ceildiv(keys, block_N), num_stages=stages):
-                T.copy(K[head, n * block_N : (n + 1) * block_N, :], K_shared)
+            for n in T.Pipelined(steps, num_stages=stages):
+                n0 = n * block_N
+                T.copy(K[head, n0 : n0 + block_N, :], K_shared)
                 T.gemm(
-                    Q_shared, K_shared, scores, transpose_B=True, policy=FULL_ROW, clear_accum=True
+                    queries, K_shared, scores, transpose_B=True, policy=FULL_ROW, clear_accum=True
                 )
-                # Only a tile on the diagonal, or one that hangs over the end, needs a mask.
-                if (n + 1) * block_N > (m0 if causal else S):
-                    for i, j in T.Parallel(block_M, block_N):
-                        visible = n * block_N + j <= (m0 + i if causal else S - 1)
-                        scores[i, j] = T.if_then_else(visible, scores[i, j], -T.infinity("float32"))
 
-                # Online softmax: bring what has been summed so far to the new maximum.
-                T.copy(row_max, old_max)
-                T.reduce_max(scores, row_max, dim=1, clear=False)
-                for i in T.Parallel(block_M):
-                    rescale[i] = T.exp2((old_max[i] - row_max[i]) * scale)
-                    row_sum[i] *= rescale[i]
+                # Has any score outgrown its row's maximum? Each thread looks at its own.
+                T.fill(part_max, NEG_INF)
+                excess[0] = 0.0
+                for i, part in T.Parallel(block_M, 4):
+                    for j in T.unroll(block_N // 4):
+                        part_max[i, part] = T.max(part_max[i, part], scores[i, column(part, j)])
+                    excess[0] = T.max(excess[0], part_max[i, part] * scale - row_max[i])
+
+                # Only a tile on the diagonal, or the last one, can hold a key that must be hidden.
+                masked = n0 + block_N > m0 if causal else n == steps - 1
+                if T.any_sync(masked or excess[0] > SLACK) != 0:  # rarely, after the first tile
+                    if masked:
+                        for i, j in T.Parallel(block_M, block_N):
+                            visible = j - i <= m0 - n0 if causal else j < S - n0
+                            scores[i, j] = T.if_then_else(visible, scores[i, j], NEG_INF)
+                    T.reduce_max(scores, tile_max, dim=1)
+                    for i in T.Parallel(block_M):
+                        top = tile_max[i] * scale
+                        new_max = T.if_then_else(top - row_max[i] > SLACK, top, row_max[i])
+                        rescale[i] = T.exp2(row_max[i] - new_max)
+                        row_max[i] = new_max
+                    for i, part in T.Parallel(block_M, 4):
+                        part_sum[i, part] *= rescale[i]
+                    for i, j in T.Parallel(block_M, D):
+                        acc[i, j] *= rescale[i]
+
                 for i, j in T.Parallel(block_M, block_N):
-                    scores[i, j] = T.exp2(scores[i, j] * scale - row_max[i] * scale)
-                T.reduce_sum(scores, row_sum, dim=1, clear=False)
+                    scores[i, j] = T.exp2(scores[i, j] * scale - row_max[i])
+                for i, part in T.Parallel(block_M, 4):
+                    for j in T.unroll(block_N // 4):
+                        part_sum[i, part] += scores[i, column(part, j)]
                 T.copy(scores, probs)
-                for i, j in T.Parallel(block_M, D):
-                    acc[i, j] *= rescale[i]
 
-                T.copy(V[head, n * block_N : (n + 1) * block_N, :], V_shared)
+                T.copy(V[head, n0 : n0 + block_N, :], V_shared)
                 T.gemm(probs, V_shared, acc, policy=FULL_ROW)
 
+            T.reduce_sum(part_sum, row_sum, dim=1)
             for i, j in T.Parallel(block_M, D):
                 acc[i, j] /= row_sum[i]
             T.copy(acc, Out_shared)
-            T.copy(Out_shared, Out[head, m0 : m0 + block_M, :])
+            # At Q's width, nvcc would keep Q's offsets for this copy, in registers that we lack.
+            T.copy(Out_shared, Out[head, m0 : m0 + block_M, :], coalesced_width=4)
 
     return flash_attention
 
 
 def tiling(arch: str, D: int = 128) -> dict[str, int]:
-    """The defaults fit the 99 KB of shared memory of every GPU since Ampere. Hopper has more."""
+    """All but Hopper's fit the 99 KB of shared memory that every GPU since Ampere has."""
+    if arch == "sm_80":
+        # Four warps of 32 rows each, with tiles small enough for two blocks to share an SM.
+        queries = {"q_in_registers": True} if D == 64 else {"async_q": True}
+        return {"stages": 1, "threads": 128, "padding": 8, **queries}
     return {"block_N": 128} if arch == "sm_90a" else {}
 
 
@@ -163,12 +216,14 @@ def reference(
     causal: bool = False,
     sm_scale: float | None = None,
 ) -> torch.Tensor:
-    # One sequence at a time, because in float64 PyTorch does build the S x S matrix.
-    out = torch.empty_like(q)
-    for b in range(len(q)):
-        qb, kb, vb = (x[b : b + 1].contiguous() for x in (q, k, v))
-        out[b] = scaled_dot_product_attention(qb, kb, vb, is_causal=causal, scale=sm_scale)[0]
-    return out
+    if q.numel() == 0:
+        return torch.empty_like(q)
+    # A few heads at a time, because in float64 PyTorch does build the S x S matrix.
+    heads = max(1, 2**28 // q.shape[2] ** 2)
+    pieces = (x.contiguous().flatten(0, 1)[None].split(heads, dim=1) for x in (q, k, v))
+    attend = partial(scaled_dot_product_attention, is_causal=causal, scale=sm_scale)
+    with sdpa_kernel([SDPBackend.FLASH_ATTENTION, SDPBackend.MATH]):
+        return torch.cat(list(map(attend, *pieces)), dim=1).reshape(q.shape)
 
 
 def library(backend: SDPBackend) -> Callable[..., torch.Tensor]:
@@ -189,7 +244,7 @@ def qkv(B: int, H: int, S: int, D: int, causal: bool, dtype: torch.dtype = torch
 
 
 def growing_keys() -> list[torch.Tensor]:
-    """Each tile of keys raises the row maximum, so every step has to rescale."""
+    """The row maximum keeps rising, sometimes by less than SLACK and sometimes by more."""
     q, k, v = torch.randn(3, 1, 2, 1000, 128)
     return [q.half(), (k * torch.linspace(1, 16, 1000)[:, None]).half(), v.half()]
 
@@ -202,6 +257,7 @@ CLAIMS = [
     uses("cp.async.bulk.tensor", on="sm_90a"),
     uses("ex2.approx"),
     no_spills(),
+    Claim("fits 99 KB of shared memory", lambda build: build.shared_bytes <= 99 * 1024, "sm_80"),
 ]
 example.kernel("flash_attention", flash_attention, tiling, claims=CLAIMS)
 example.kernel(
@@ -220,6 +276,7 @@ example.check(
         qkv(1, 2, 333, 128, False, torch.bfloat16),
         qkv(0, 2, 16, 64, False),
         Case("growing keys", growing_keys),
+        Case("growing keys, causal", growing_keys, {"causal": True}),
         Case("sm_scale=0.02", growing_keys, {"sm_scale": 0.02, "causal": True}),
         Case("(B, S, H, D) views", lambda: torch.randn(3, 2, 200, 4, 64).half().transpose(2, 3)),
     ],
@@ -229,8 +286,16 @@ example.bench(
     reference,
     {"cudnn": library(SDPBackend.CUDNN_ATTENTION), "flash2": library(SDPBackend.FLASH_ATTENTION)},
     [
-        *(qkv(4, 2048 // D, 4096, D, causal) for D in (64, 128) for causal in (False, True)),
+        *(
+            qkv(16384 // S, 2048 // D, S, D, causal)
+            for D in (64, 128)
+            for causal in (False, True)
+            for S in (1024, 4096, 16384)
+        ),
         qkv(4, 16, 4096, 128, False, torch.bfloat16),
+        qkv(4, 32, 4096, 64, True, torch.bfloat16),
+        qkv(3, 20, 3001, 128, True),
+        qkv(32, 12, 577, 64, False),
     ],
 )
 
