@@ -81,8 +81,10 @@ nav:
       - 06 Passes: 06_passes.md
       - "Notebook: passes, one at a time": notebooks/passes.ipynb
       - 07 The lowering pipeline: 07_lowering_pipeline.md
-      - 09 Pipelining and warp specialization: 09_pipelining.md
       - 08 Layouts and fragments: 08_layouts.md
+      - 09 Pipelining and warp specialization: 09_pipelining.md
+      - 10 Code generation: 10_codegen.md
+      - 11 The JIT: 11_jit.md
       - Explain your kernel: explain.md
   - Fast kernels:
       - 12 Measuring: 12_measuring.md
