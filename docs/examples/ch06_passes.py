@@ -345,6 +345,17 @@ def method_returns_none() -> None:
 
 
 @example.step()
+def super_returns_none() -> None:
+    @tirx.functor.mutator
+    class Deferring(tirx.PyStmtExprMutator):
+        def visit_div_(self, div: tirx.Div) -> tirx.PrimExpr:
+            return super().visit_div_(div)
+
+    with fails_with("a is undefined"):
+        Deferring().visit_stmt(normalize().body)
+
+
+@example.step()
 def pass_returns_none() -> None:
     @prim_func_pass(opt_level=0)
     def look(func: tirx.PrimFunc, mod: tvm.IRModule, context: PassContext) -> None:
