@@ -2,6 +2,8 @@
 
 import math
 import os
+from functools import partial
+from types import SimpleNamespace
 
 import pytest
 import torch
@@ -13,6 +15,8 @@ import _harness
 import ch13_gemm
 import ch15_online_softmax
 import ch16_flash_attention
+import ch17_hopper_attention
+import ch17_hopper_gemm
 import tilelang
 import tilelang.language as T
 from ch13_gemm import matmul
@@ -23,6 +27,22 @@ attention_reference = ch16_flash_attention.reference
 
 if "TEST_ARCH" in os.environ:  # TEST_ARCH=sm_80 tests that lowering on a newer GPU
     _harness._use_gpu(os.environ["TEST_ARCH"], _harness.ARCHS)
+
+on_hopper = pytest.mark.skipif(_harness.lowering() != "sm_90a", reason="needs the sm_90a lowering")
+hopper_matmul = ch17_hopper_gemm.matmul
+hopper_attention = ch17_hopper_attention.flash_attention_forward
+
+
+def each(name, portable, hopper):
+    functions = [
+        pytest.param(portable, id="portable"),
+        pytest.param(hopper, id="hopper", marks=on_hopper),
+    ]
+    return pytest.mark.parametrize(name, functions)
+
+
+each_matmul = each("matmul", matmul, hopper_matmul)
+each_attention = each("attention", flash_attention_forward, hopper_attention)
 
 
 def half(*shape):
@@ -50,8 +70,26 @@ CALLS = {
         lambda n: list(half(3, 1, 2, n, 64)),
     ),
 }
+HOPPER_CALLS = {
+    "hopper matmul": (hopper_matmul, *CALLS["matmul"][1:]),
+    "hopper matmul, wide tiles": (
+        hopper_matmul,
+        torch.matmul,
+        lambda n: [half(n + 1800, 72), half(72, 2048)],
+    ),
+    "hopper attention": (hopper_attention, *CALLS["attention"][1:]),
+    "hopper attention, causal": (
+        partial(hopper_attention, causal=True),
+        partial(attention_reference, causal=True),
+        lambda n: list(half(3, 3, 23, n, 64)),
+    ),
+}
 each_function = pytest.mark.parametrize(
-    ("function", "reference", "inputs"), CALLS.values(), ids=CALLS
+    ("function", "reference", "inputs"),
+    [
+        *(pytest.param(*call, id=name) for name, call in CALLS.items()),
+        *(pytest.param(*call, id=name, marks=on_hopper) for name, call in HOPPER_CALLS.items()),
+    ],
 )
 
 
@@ -114,7 +152,56 @@ def test_tensors_on_another_gpu(function, reference, inputs):
     assert torch.equal(got.to("cuda:0"), function(*values))
 
 
-def test_matmul_past_int32_and_past_the_tallest_grid():
+def assert_repeatable(call):
+    """A race shows as a result that moves, the more so while another stream takes SMs away."""
+    want, noise, other = call(), half(2048, 2048), torch.cuda.Stream()
+    torch.cuda.synchronize()
+    for run in range(200):
+        if run % 2:
+            with torch.cuda.stream(other):
+                noise @ noise
+        assert torch.equal(call(), want), f"run {run} differs"
+
+
+@each_matmul
+@pytest.mark.parametrize("shape", [(2600, 3000, 200), (100, 40000, 328), (4096, 4096, 1024)])
+def test_repeated_matmuls_agree(matmul, shape):
+    M, N, K = shape
+    assert_repeatable(partial(matmul, half(M, K), half(K, N)))
+
+
+@each_attention
+@pytest.mark.parametrize("causal", [False, True])
+@pytest.mark.parametrize("D", [64, 128])
+def test_repeated_attention_agrees(attention, D, causal):
+    for S in (100, 1100):
+        assert_repeatable(partial(attention, *half(3, 3, 101, S, D), causal))
+
+
+@on_hopper
+@pytest.mark.parametrize("D", [64, 128])
+def test_hopper_attention_deals_every_tile_of_every_section(D, monkeypatch):
+    sms, _ = ch17_hopper_attention.hopper(torch.device("cuda", torch.cuda.current_device()))
+    for heads, S, section in [(1, 65, 2), (7, 900, 2), (50, 700, 7), (133, 128, 5), (264, 64, 99)]:
+        l2_bytes = 4 * section * 4 * S * D
+        monkeypatch.setattr(ch17_hopper_attention, "hopper", lambda _, l2=l2_bytes: (sms, l2))
+        assert_right(hopper_attention, attention_reference, *half(3, 1, heads, S, D), causal=True)
+
+
+def test_the_hopper_functions_refuse_another_gpu(monkeypatch):
+    x = half(1, 1, 64, 64)
+    ampere = SimpleNamespace(name="NVIDIA A100", major=8, minor=0)
+    monkeypatch.setattr(torch.cuda, "get_device_properties", lambda _: ampere)
+    ch17_hopper_gemm.kernels.cache_clear()
+    ch17_hopper_attention.hopper.cache_clear()
+    with pytest.raises(ValueError, match=r"Hopper.*A100.*ch13_gemm"):
+        hopper_matmul(x[0, 0], x[0, 0])
+    with pytest.raises(ValueError, match=r"Hopper.*A100.*ch16_flash_attention"):
+        hopper_attention(x, x, x)
+
+
+@each_matmul
+def test_matmul_past_int32_and_past_the_tallest_grid(matmul):
     need_memory(16)
     a, b = half(ch13_gemm.MAX_ROWS + 1000, 264), half(264, 264)
     assert a.numel() > 2**31
@@ -129,32 +216,35 @@ def test_softmax_past_int32(N):
     assert_right(lambda _: softmax(x)[-200:], ch15_online_softmax.reference, x[-200:])
 
 
-def test_attention_past_int32_and_past_the_tallest_grid():
+@each_attention
+def test_attention_past_int32_and_past_the_tallest_grid(attention):
     need_memory(16)
     x = half(1, ch16_flash_attention.MAX_HEADS + 9, 520, 64)
     assert x.numel() > 2**31
     last = x[:, -20:]
-    whole = flash_attention_forward(x, x, x)
+    whole = attention(x, x, x)
     assert_right(lambda *_: whole[:, -20:], attention_reference, last, last, last)
 
 
+@each_attention
 @pytest.mark.parametrize("causal", [False, True])
 @pytest.mark.parametrize("scale", [0.0, -0.3, 2.0])
-def test_attention_with_any_scale(scale, causal):
+def test_attention_with_any_scale(attention, scale, causal):
     q, k, v = half(3, 1, 2, 200, 64)
     scores = q.double() @ k.double().mT * scale
     if causal:
         scores.masked_fill_(torch.ones_like(scores).triu(1).bool(), -math.inf)
     exact = scores.softmax(-1) @ v.double()
-    _harness.compare(flash_attention_forward(q, k, v, causal, scale), exact, exact.half())
+    _harness.compare(attention(q, k, v, causal, scale), exact, exact.half())
 
 
-def test_attention_allocates_only_its_output():
+@each_attention
+def test_attention_allocates_only_its_output(attention):
     q, k, v = half(3, 1, 2, 8192, 64)
-    flash_attention_forward(q, k, v)
+    attention(q, k, v)
     torch.cuda.reset_peak_memory_stats()
     before = torch.cuda.memory_allocated()
-    flash_attention_forward(q, k, v)
+    attention(q, k, v)
     assert torch.cuda.max_memory_allocated() - before <= q.nbytes
 
 
