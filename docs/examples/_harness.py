@@ -302,13 +302,14 @@ def build_kernel(kernel: Any, arch: str, **arguments: Any) -> Build:
     func = kernel if is_func else getattr(kernel, "get_tir", kernel)(**arguments)
     config = dict(func.attrs.get("tilelang_pass_configs", {}))
     config = normalize_pass_configs(config | (getattr(kernel, "pass_configs", None) or {}))
+    traced = func.script()  # before lowering, which renames some variables in place
     with target, tvm.transform.PassContext(opt_level=3, config=config):
         artifact = tilelang.lower(func, target=target)
 
     launch = next(iter(artifact.device_mod.functions.values())).attrs
     extents = sorted(launch["thread_extent"].items())
     build = Build(
-        tir=func.script(),
+        tir=traced,
         cu=artifact.kernel_source,
         grid=[str(size) for axis, size in extents if axis.startswith("blockIdx")],
         threads=math.prod(int(size) for axis, size in extents if axis.startswith("threadIdx")),

@@ -32,7 +32,7 @@ def compiled(example, arch, **settings):
 
 @functools.cache
 def explained(example, arch):
-    """`record.py --check` compiles the hosted kernels, and fails unless they equal their records."""
+    """`record.py --check` compiles the hosted kernels, and compares them with these records."""
     if example in HOSTED:
         return hosted.explanation(paths.DOCS, HOSTED[example], arch)
     return compiled(example, arch)
