@@ -91,6 +91,9 @@ nav:
       - "Notebook: the roofline": notebooks/roofline.ipynb
       - 13 The GEMM ladder: 13_gemm.md
       - 14 Autotuning and fusion: 14_autotuning_and_fusion.md
+      - 15 Online softmax: 15_online_softmax.md
+      - "Notebook: online softmax": notebooks/online_softmax.ipynb
+      - 16 FlashAttention forward: 16_flash_attention.md
   - Reference:
       - Benchmarks: benchmarks.md
       - Examples: examples/index.md
