@@ -191,7 +191,7 @@ def refusals() -> None:
         linear(x, x, x[0, :8], "swish")
 
 
-@example.step(needs="gpu")
+@example.step(needs="bench")
 def launches() -> dict[str, list[str]]:
     """Ask PyTorch's profiler which kernels each version launches."""
     inputs, found = TIMED[1].make("cuda"), {}

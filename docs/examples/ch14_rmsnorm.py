@@ -171,7 +171,6 @@ def tokens(*shape: int, dtype: torch.dtype = torch.float16) -> Case:
     return Case(
         f"{'x'.join(map(str, shape))} {dtype_name(dtype)}",
         lambda: [torch.randn(shape, dtype=dtype), torch.randn(shape[-1], dtype=dtype)],
-        flops=4 * math.prod(shape),
         bytes_moved=(2 * math.prod(shape) + shape[-1]) * dtype.itemsize,
     )
 
@@ -232,7 +231,7 @@ def refusals() -> None:
         rms_norm(x, x[0])
 
 
-@example.step(needs="gpu")
+@example.step(needs="bench")
 def launches() -> dict[str, list[str]]:
     """Ask PyTorch's profiler which kernels each version launches."""
     inputs, found = tokens(32768, 4096).make("cuda"), {}
