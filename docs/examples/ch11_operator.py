@@ -7,6 +7,7 @@ from _harness import Case, Example, check_device, check_tensors, packed, preflig
 
 preflight(__name__, __doc__)
 
+import re
 import statistics
 import tempfile
 import time
@@ -139,7 +140,9 @@ def bare_kernel() -> None:
     try:
         compiled(*inputs(128, "cpu"))
     except torch._dynamo.exc.Unsupported as error:
-        print(f"{type(error).__name__}: {str(error).splitlines()[0]}")
+        # The wording depends on whether the kernel came from the disk cache. The place does not.
+        path, function = re.findall(r'(tilelang/jit/\S+)", line \d+, in (\w+)', str(error))[-1]
+        print(f"torch._dynamo.exc.{type(error).__name__}, at {function} in {path}")
     else:
         raise AssertionError("torch.compile traced into the kernel")
 
