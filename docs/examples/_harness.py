@@ -336,7 +336,8 @@ def fails_with(message: str) -> Iterator[None]:
     except Exception as error:
         if message not in str(error):
             raise
-        for line in f"{type(error).__name__}: {error}".splitlines():
+        text = re.sub(r"--> .*/", "--> ", str(error))  # a source line's folder differs by machine
+        for line in f"{type(error).__name__}: {text}".splitlines():
             print(textwrap.fill(line, 84, break_long_words=False, break_on_hyphens=False))
     else:
         raise AssertionError(f"expected an error that says {message!r}")
