@@ -94,6 +94,7 @@ nav:
       - 15 Online softmax: 15_online_softmax.md
       - "Notebook: online softmax": notebooks/online_softmax.ipynb
       - 16 FlashAttention forward: 16_flash_attention.md
+      - 17 Hopper: 17_hopper.md
   - Reference:
       - Benchmarks: benchmarks.md
       - Examples: examples/index.md
