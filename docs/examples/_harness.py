@@ -12,6 +12,7 @@ import hashlib
 import importlib.metadata
 import io
 import json
+import logging
 import math
 import os
 import random
@@ -758,6 +759,8 @@ class Example:
         if args.arch and args.arch not in self.archs:
             _stop(MISSING, f"This example needs another target: pass --arch {self.archs[0]}.")
         os.environ.setdefault("TILELANG_PRINT_ON_COMPILATION", "0")
+        # It advises against compiling one PrimFunc twice, which a step may do on purpose.
+        logging.getLogger("tilelang.cache.kernel_cache").setLevel(logging.ERROR)
         self._emit, self._on_gpu = args.emit, not args.static_only
         if args.static_only:
             self.arch = args.arch or self.archs[0]
