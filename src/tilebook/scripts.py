@@ -121,11 +121,11 @@ def all_scripts(folder: Path = paths.EXAMPLES) -> list[Script]:
 
 
 def select(filters: list[str], folder: Path = paths.EXAMPLES) -> list[Script]:
-    """The scripts whose names contain one of `filters`; all of them if there are none."""
+    """The scripts whose file names contain one of `filters`; all of them if there are none."""
     scripts = all_scripts(folder)
-    parts = [Path(text).stem for text in filters]
+    parts = [Path(text).name for text in filters]
     for part in parts:
-        if not any(part in script.name for script in scripts):
+        if not any(part in script.path.name for script in scripts):
             known = ", ".join(script.name for script in scripts)
             raise LookupError(f"no example matches {part!r}; the examples are {known}")
-    return [s for s in scripts if not parts or any(part in s.name for part in parts)]
+    return [s for s in scripts if not parts or any(part in s.path.name for part in parts)]

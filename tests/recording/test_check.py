@@ -83,6 +83,22 @@ def test_a_failed_run_keeps_the_old_record_which_is_then_stale(main, tmp_path, c
     assert "ch01_toy has changed since it ran on the NVIDIA Toy 9" in capsys.readouterr().out
 
 
+def test_a_sanitizer_verdict_is_recorded_and_a_hazard_fails(main, tmp_path, monkeypatch):
+    tool = tmp_path / "compute-sanitizer"
+    tool.write_text(
+        '#!/bin/sh\nname=$2\nshift 10\n"$@"\n'
+        '[ $name = memcheck ] && echo "= ERROR SUMMARY: 0 errors" && exit\n'
+        'echo "= RACECHECK SUMMARY: 1 hazard"; exit 1\n'
+    )
+    tool.chmod(0o755)
+    monkeypatch.setenv("PATH", f"{tmp_path}:{os.environ['PATH']}")
+    assert main("--gpu", "--bench", "--sanitize") == 1
+    assert Records(tmp_path).measured()[0]["runs"]["sm_80"]["sanitizer"] == {
+        "memcheck": "ERROR SUMMARY: 0 errors",
+        "racecheck": "RACECHECK SUMMARY: 1 hazard",
+    }
+
+
 def test_checking_nothing_is_not_a_pass(main):
     assert main("--static-only", "--arch", "sm_100a") == 2
 

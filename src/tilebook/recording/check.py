@@ -53,21 +53,16 @@ def gpu_record(script: Script, outcomes: Sequence[Outcome], earlier: Json | None
     for outcome in outcomes:
         job, report = outcome.job, outcome.report
         run = runs.setdefault(job.arch, {"output": "", "steps": {}, "data": {}, "sanitizer": {}})
-        if job.sanitizer:
-            run["sanitizer"][job.sanitizer] = re.findall(r"= (\w+ SUMMARY.*)", outcome.log)[-1]
-            continue
         run["steps"] |= report["steps"]
         run["data"] |= report["data"]
         if "--bench" in job.flags:
             rows = [row for row in rows if row["arch"] != job.arch] + report["rows"]
         else:
             run["output"] = report["output"]
-    was_timed = any("--bench" in outcome.job.flags for outcome in outcomes)
-    today = datetime.date.today().isoformat()
     return {
         "format": records.FORMAT,
         "gpu": first["gpu"],
-        "date": today if was_timed else kept.get("date", today),
+        "date": datetime.date.today().isoformat(),
         **identity,
         "rows": sorted(rows, key=lambda row: row["arch"]),
         "runs": dict(sorted(runs.items())),
@@ -88,8 +83,7 @@ def run_on_gpu(planned: Sequence[Job], args: argparse.Namespace) -> list[Outcome
         watched = [replace(job, sanitizer=tool) for tool in SANITIZERS for job in passed]
         # PyTorch's allocator would hide a write past the end of a tensor inside its own block.
         verdicts = run(watched, environment={"PYTORCH_NO_CUDA_MEMORY_CACHING": "1"})
-        if args.bench:
-            write_gpu_records([o for o in verdicts if not o.status], Records(args.records))
+        write_verdicts(verdicts, Records(args.records))
         outcomes += verdicts
     return outcomes
 
@@ -104,6 +98,19 @@ def write_gpu_records(outcomes: Sequence[Outcome], store: Records) -> None:
         record = gpu_record(script, own, records.read(path) if path.exists() else None)
         records.write_text(path, records.as_text(record))
         print(f"recorded {path.name}")
+
+
+def write_verdicts(outcomes: Sequence[Outcome], store: Records) -> None:
+    """Add what compute-sanitizer concluded, good or bad, to the records that are current."""
+    gpu = next((outcome.report["gpu"] for outcome in outcomes if outcome.report), "")
+    for outcome in outcomes:
+        job, path = outcome.job, store.bench_path(gpu, outcome.job.script.name)
+        record = records.read(path) if path.exists() else {}
+        if record.get("source_hash") == job.script.hash and job.arch in record["runs"]:
+            said = re.findall(r"= (Internal Sanitizer Error.*|\w+ SUMMARY.*)", outcome.log)
+            if said:
+                record["runs"][job.arch]["sanitizer"][job.sanitizer] = said[0].strip()
+                records.write_text(path, records.as_text(record))
 
 
 def stale_measurements(scripts: Sequence[Script], store: Records) -> list[str]:
@@ -131,7 +138,7 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("--bench", action="store_true", help="with --gpu: time them, and record")
     parser.add_argument("--arch", choices=("sm_80", "sm_90a", "sm_100a"), help="only this one")
     parser.add_argument(
-        "--sanitize", action="store_true", help="with --gpu: also run memcheck and racecheck"
+        "--sanitize", action="store_true", help="with --gpu: memcheck and racecheck; record"
     )
     parser.add_argument(
         "--jobs", type=_positive, default=jobs.default_workers(), metavar="N", help="runs at a time"
