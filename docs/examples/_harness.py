@@ -27,7 +27,7 @@ import time
 import traceback
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 from typing import Any, Literal, NoReturn, TypeVar
@@ -742,17 +742,28 @@ class Example:
     def _of_kind(self, kind: str) -> list[_Task]:
         return [task for task in self._tasks if task.kind == kind and task.on in (None, self.arch)]
 
-    def _warm_up(self, kind: str) -> None:
+    def _warm_up(self, kind: str) -> list[Future[Any]]:
         """Call the cases from several threads, so that their kernels compile side by side."""
         with poisoned_outputs():  # its first use imports for seconds: not while holding the GPU
             pass
+        launches = []
         with ThreadPoolExecutor(min(8, os.cpu_count() or 1)) as pool:
             for task in self._of_kind(kind):
                 for case in task.cases:
                     inputs = case.make("cuda")
                     # A failure stays in its future: the check that follows will report it.
                     for function in task.functions:
-                        pool.submit(function, *inputs, **case.options)
+                        launches.append(pool.submit(function, *inputs, **case.options))
+        return launches
+
+    def _only_launch(self) -> None:
+        """Run each case for compute-sanitizer, with no reference: racecheck dies in cuBLAS."""
+        import torch
+
+        for launch in self._warm_up("check"):
+            launch.result()
+        torch.cuda.synchronize()
+        self.verdict("ok", "every case was launched")
 
     def _prepare(self, args: argparse.Namespace) -> list[str]:
         """Choose the target, and return the kinds of task to run."""
@@ -772,6 +783,9 @@ class Example:
         self.arch = _use_gpu(args.arch, self.archs)
         self.results["gpu"] = torch.cuda.get_device_name()
         self.say(f"{self.results['gpu']}, with the {self.arch} lowering")
+        if "TILEBOOK_SANITIZING" in os.environ:
+            self._only_launch()
+            return []
         kind = "bench" if args.bench and self._of_kind("bench") else "check"
         if args.bench and kind == "check":
             self.say("This example has nothing to time, so it is only checked.")

@@ -86,7 +86,7 @@ def test_a_failed_run_keeps_the_old_record_which_is_then_stale(main, tmp_path, c
 def test_a_sanitizer_verdict_is_recorded_and_a_hazard_fails(main, tmp_path, monkeypatch):
     tool = tmp_path / "compute-sanitizer"
     tool.write_text(
-        '#!/bin/sh\nname=$2\nshift 10\n"$@"\n'
+        '#!/bin/sh\nname=$2\nshift 12\n"$@"\n'
         '[ $name = memcheck ] && echo "= ERROR SUMMARY: 0 errors" && exit\n'
         'echo "= RACECHECK SUMMARY: 1 hazard"; exit 1\n'
     )

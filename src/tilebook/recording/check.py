@@ -20,6 +20,8 @@ from tilebook.records import Json, Records
 from tilebook.scripts import Script, select
 
 SANITIZERS = ("memcheck", "racecheck")
+# PyTorch's allocator would hide a write past the end of a tensor inside its own block.
+SANITIZING = {"TILEBOOK_SANITIZING": "1", "PYTORCH_NO_CUDA_MEMORY_CACHING": "1"}
 
 # Asked of a child process, so that this one holds no GPU memory while the examples are timed.
 _PROBE = """
@@ -81,8 +83,7 @@ def run_on_gpu(planned: Sequence[Job], args: argparse.Namespace) -> list[Outcome
         write_gpu_records(outcomes, Records(args.records))
     if args.sanitize:
         watched = [replace(job, sanitizer=tool) for tool in SANITIZERS for job in passed]
-        # PyTorch's allocator would hide a write past the end of a tensor inside its own block.
-        verdicts = run(watched, environment={"PYTORCH_NO_CUDA_MEMORY_CACHING": "1"})
+        verdicts = run(watched, environment=SANITIZING)
         write_verdicts(verdicts, Records(args.records))
         outcomes += verdicts
     return outcomes

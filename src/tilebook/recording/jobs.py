@@ -40,6 +40,7 @@ class Job:
             # Only TileLang's kernels: the libraries' names are mangled, or end otherwise.
             *("--kernel-name", "regex=^[A-Za-z][A-Za-z0-9_]*_kernel(_[0-9]+)?$"),
             *("--report-api-errors", "no", "--print-limit", "5"),
+            *("--target-processes", "application-only"),  # not nvcc
             *run,
         ]
 
