@@ -1,0 +1,57 @@
+"""What is known at one point of a kernel while it is being rewritten."""
+
+import dataclasses
+import itertools
+from collections.abc import Sequence
+
+from tvm import tirx
+
+from tilebook.cpu import ir
+from tilebook.cpu.ir import Buffer, Expr, Stmt
+from tilebook.cpu.memory import Array, dense_strides
+
+
+@dataclasses.dataclass(frozen=True)
+class Storage:
+    """The memory under a buffer and under any view of it."""
+
+    owner: Buffer
+    array: Array
+    size: Expr  # in bytes
+
+
+class Context:
+    """The dictionaries are keyed by the original kernel's variables."""
+
+    def __init__(self) -> None:
+        self.run = tirx.Var("run", "handle")
+        self.values: dict[Expr, Expr] = {}
+        self.deferred: dict[Expr, Expr] = {}  # definitions that are rewritten where they are used
+        self.storage: dict[Expr, Storage] = {}
+        self.safe_values: dict[Expr, Expr] = {}
+        self.reducers: dict[Expr, str] = {}
+        self.copies = 1  # how many of a GPU's threads run the statement at hand
+        self.reports: list[Exception] = []  # what the kernel may raise, by number
+        self.scratch: list[str] = []  # the name of each allocation, by number
+        self._numbers = itertools.count()
+
+    def variable(self, dtype: str) -> Expr:
+        """A new variable. The author's names are not kept, since C++ may not allow them."""
+        return tirx.Var(f"v{next(self._numbers)}", ir.held_as(dtype))
+
+    def report(self, error: Exception) -> int:
+        self.reports.append(error)
+        return len(self.reports) - 1
+
+    def allocate(
+        self, name: str, dtype: str, shape: Sequence[Expr], first: Expr | None = None
+    ) -> tuple[Stmt, Array]:
+        """A dense array on the heap, filled with `first` or else marked as unwritten."""
+        data, unwritten = self.variable("handle"), ir.format_call(dtype, "unwritten")
+        count = ir.product(shape, "float64")
+        function = f"allocate<{ir.number_format(dtype)}>"
+        filling = unwritten if first is None else first
+        allocation = ir.call("handle", function, self.run, len(self.scratch), count, filling)
+        self.scratch.append(name)
+        array = Array(data, dtype, shape, dense_strides(shape), unwritten)
+        return tirx.Bind(data, allocation), array

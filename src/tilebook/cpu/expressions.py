@@ -1,0 +1,206 @@
+"""Rewrite a kernel's expressions so that C++ gives them the values that a GPU would."""
+
+import dataclasses
+import math
+
+from tvm import tirx
+
+from tilebook.cpu import ir
+from tilebook.cpu.context import Context
+from tilebook.cpu.errors import Unsupported, refusal
+from tilebook.cpu.ir import Buffer, Expr
+from tilebook.cpu.memory import Array, dense_strides
+
+_ARITHMETIC = {
+    tirx.Add: "add",
+    tirx.Sub: "subtract",
+    tirx.Mul: "multiply",
+    tirx.Div: "divide",
+    tirx.Min: "minimum",
+    tirx.Max: "maximum",
+}
+_INTEGER_DIVISION = {
+    tirx.Div: "truncdiv",
+    tirx.Mod: "truncmod",
+    tirx.FloorDiv: "floordiv",
+    tirx.FloorMod: "floormod",
+}
+_LOGIC = (tirx.EQ, tirx.NE, tirx.LT, tirx.LE, tirx.GT, tirx.GE, tirx.And, tirx.Or)
+
+# Operators by the C library's name for them, and then by their template's in `runtime.h`.
+_LIBRARY = {
+    **{name: name for name in ("exp", "exp2", "log", "log2", "log10", "log1p", "pow", "sqrt")},
+    **{name: name for name in ("sin", "cos", "tan", "asin", "acos", "atan", "atan2", "hypot")},
+    **{name: name for name in ("sinh", "cosh", "tanh", "asinh", "acosh", "atanh", "erf")},
+    **{name: name for name in ("floor", "ceil", "trunc", "nearbyint", "fmod", "copysign")},
+    **{name: name for name in ("fma", "ldexp", "nextafter")},
+    **{f"__{name}": name for name in ("exp", "log", "log2", "log10", "sin", "cos", "tan")},
+    "round": "nearbyint",
+    "round_ties_away_from_zero": "round",
+}
+_TEMPLATES = {
+    **{name: name for name in ("bitwise_and", "bitwise_or", "bitwise_xor", "bitwise_not")},
+    **{name: name for name in ("shift_left", "shift_right", "popcount", "clz", "pow_of_int")},
+    **{name: name for name in ("rsqrt", "sigmoid", "max_nan", "min_nan")},
+    "fabs": "magnitude",
+    "fmul": "multiply",
+    "fast_rcp": "reciprocal",
+    "exp10": "power_of_ten",
+    "__exp10": "power_of_ten",
+}
+_ATOMICS = {
+    "atomic_add": "add",
+    "atomic_max": "maximum",
+    "atomic_min": "minimum",
+    "atomic_or": "bitwise_or",
+    "atomic_store": "replace",
+}
+
+
+class Undefined(Unsupported):
+    """A variable has no value here."""
+
+
+def rewrite(context: Context, node: Expr) -> Expr:
+    kind = type(node)
+    if isinstance(node, tirx.Var):
+        return _variable(context, node)
+    if kind is tirx.Call:
+        return _call(context, node)
+    if kind is tirx.BufferLoad:
+        array = array_of(context, node.buffer)
+        return array.load(array.offset(rewrite_all(context, node.indices)))
+    if kind in (tirx.Ramp, tirx.Broadcast, tirx.Shuffle):
+        raise Unsupported("a slice used as a vector of values")
+    dtype = ir.dtype_of(node)
+    if kind is tirx.IntImm:
+        return node if dtype == "int32" else ir.constant(dtype, node.value)
+    if kind is tirx.FloatImm:
+        return ir.constant(dtype, node.value)
+    if kind is tirx.Cast:
+        return ir.convert(dtype, rewrite(context, node.value))
+    if kind is tirx.Not:
+        return tirx.Not(rewrite(context, node.a))
+    if kind is tirx.Select:
+        parts = node.condition, node.true_value, node.false_value
+        return tirx.Select(*rewrite_all(context, parts))
+    if kind in _LOGIC:
+        return kind(*rewrite_all(context, (node.a, node.b)))
+    if kind in _INTEGER_DIVISION and not ir.is_float(dtype):
+        function = f"{_INTEGER_DIVISION[kind]}<{ir.c_type(dtype)}>"
+        return ir.call(dtype, function, context.run, *rewrite_all(context, (node.a, node.b)))
+    if kind in _ARITHMETIC:
+        return apply(_ARITHMETIC[kind], dtype, *rewrite_all(context, (node.a, node.b)))
+    raise Unsupported(f"{kind.__name__} of {dtype} values")
+
+
+def rewrite_all(context: Context, nodes: Expr) -> list[Expr]:
+    return [rewrite(context, node) for node in nodes]
+
+
+def apply(template: str, dtype: str, *operands: Expr) -> Expr:
+    """One step of arithmetic, rounded to `dtype`."""
+    result = ir.call(dtype, f"{template}<{ir.c_type(dtype)}>", *operands)
+    return result if ir.held_as(dtype) == dtype else ir.convert(dtype, result)
+
+
+def _variable(context: Context, node: Expr) -> Expr:
+    if node in context.deferred:
+        return rewrite(context, context.deferred[node])
+    if node not in context.values:
+        raise Undefined(f"the variable {node.name}, which has no value where it is used,")
+    return context.values[node]
+
+
+def _call(context: Context, node: Expr) -> Expr:
+    name, arguments = ir.operator_name(node), list(node.args)
+    if name in ("likely", "__ldg"):
+        return rewrite(context, arguments[0])
+    if name == "if_then_else":
+        return tirx.Select(*rewrite_all(context, arguments))
+    if name == "infinity":
+        return ir.constant(ir.dtype_of(node), math.inf)
+    if name == "large_uint_imm":
+        low, high = (int(part) for part in arguments)
+        return ir.constant("uint64", (high << 32 | low) - (1 << 64))
+    if name == "reinterpret":
+        formats = (ir.number_format(ir.dtype_of(each)) for each in (node, arguments[0]))
+        function = f"reinterpret<{', '.join(formats)}>"
+        return ir.call(ir.dtype_of(node), function, rewrite(context, arguments[0]))
+    if name in ("isnan", "isinf", "isfinite"):
+        value = ir.convert("float64", rewrite(context, arguments[0]))
+        return ir.convert("bool", ir.call("int32", f"__builtin_{name}", value))
+    if name in _LIBRARY:
+        dtype = ir.dtype_of(node)
+        function = f"__builtin_{_LIBRARY[name]}" + "f" * (ir.held_as(dtype) == "float32")
+        return ir.convert(dtype, ir.call(dtype, function, *rewrite_all(context, arguments)))
+    if name in _TEMPLATES:
+        result = apply(
+            _TEMPLATES[name], ir.dtype_of(arguments[0]), *rewrite_all(context, arguments)
+        )
+        return ir.convert(ir.dtype_of(node), result)
+    if name == "atomic_load_elem_op":
+        return rewrite(context, _pointee(arguments[0]))
+    if (atomic := name.removesuffix("_elem_op").removesuffix("_ret")) in _ATOMICS:
+        if name.endswith("_ret_elem_op") and context.copies > 1:
+            raise Unsupported(f"T.{atomic} with return_prev outside T.Parallel (thread-level code)")
+        element = _pointee(arguments[0])
+        array, offset = target(context, element.buffer, element.indices)
+        return array.update(_ATOMICS[atomic], offset, rewrite(context, arguments[1]))
+    if name in ("call_extern", "call_pure_extern"):
+        function = arguments[0].value
+        printing = function.startswith("debug_print")
+        raise Unsupported("T.print" if printing else f"T.call_extern of {function} (CUDA code)")
+    raise refusal(name.removesuffix("_elem_op"))
+
+
+def _pointee(pointer: Expr) -> Expr:
+    """The element that `T.access_ptr` points to."""
+    if isinstance(pointer, tirx.Call) and isinstance(pointer.args[0], tirx.BufferLoad):
+        return pointer.args[0]
+    raise Unsupported("an atomic operation through a raw pointer")
+
+
+def layout_of(context: Context, buffer: Buffer) -> tuple[list[Expr], list[Expr]]:
+    """A buffer's shape and strides."""
+    shape = rewrite_all(context, buffer.shape)
+    return shape, rewrite_all(context, buffer.strides) or dense_strides(shape)
+
+
+def array_of(context: Context, buffer: Buffer) -> Array:
+    if buffer.data not in context.storage:
+        raise Unsupported(f"the buffer {buffer.name}, which is made from a raw pointer,")
+    storage = context.storage[buffer.data]
+    array = storage.array
+    if not buffer.same_as(storage.owner):
+        dtype = ir.dtype_of(buffer)
+        array = Array(
+            array.data,
+            dtype,
+            *layout_of(context, buffer),
+            padding=ir.format_call(dtype, "unwritten"),
+            start=ir.int64(rewrite(context, buffer.elem_offset)),
+            capacity=tirx.Div(storage.size, ir.int64(ir.item_size(dtype))),
+        )
+    return padded(context, buffer, array) if buffer.scope() == "global" else array
+
+
+def padded(context: Context, buffer: Buffer, array: Array) -> Array:
+    """The array, giving zero or the annotated safe value when it is read out of range."""
+    safe = context.safe_values.get(buffer.data, 0)
+    if isinstance(safe, int | float):
+        value = ir.constant("float64" if isinstance(safe, float) else "int64", safe)
+    else:
+        value = rewrite(context, safe)
+    return dataclasses.replace(array, padding=ir.convert(array.dtype, value))
+
+
+def target(context: Context, buffer: Buffer, indices: Expr) -> tuple[Array, Expr]:
+    """Where a write goes. A GPU guards only tensors, so to miss a scratch buffer is an error."""
+    array = array_of(context, buffer)
+    offset = array.offset(rewrite_all(context, indices))
+    if buffer.scope() == "global":
+        return array, offset
+    place, shape = (", ".join(map(str, each)) for each in (indices, buffer.shape))
+    error = IndexError(f"the kernel writes {buffer.name}[{place}] outside its shape [{shape}]")
+    return array, ir.call("int64", "checked", context.run, offset, context.report(error))

@@ -1,0 +1,266 @@
+// What a rewritten kernel calls: number formats, guarded memory and the arithmetic of tiles.
+// It includes only C headers, because C++'s would take longer to compile than the kernel does.
+#include <setjmp.h>
+#include <stdint.h>
+#include <stdlib.h>
+
+#define INLINE static inline __attribute__((always_inline))
+#define leave_loop() break
+#define next_iteration() continue
+
+// ---- One call of a kernel. `native.py` mirrors Launch and Fault. ----
+
+enum Fault { NONE, REPORTED, DIVISION_BY_ZERO, TOO_LARGE, INTERRUPTED };
+
+struct Launch {
+  int64_t *arguments;
+  volatile int64_t interrupted;
+  int64_t fault, detail;
+};
+
+struct Run {
+  Launch *launch;
+  void **scratch;
+  jmp_buf exit;
+};
+
+[[noreturn]] static void stop(void *run, Fault fault, int64_t detail = 0) {
+  ((Run *)run)->launch->fault = fault;
+  ((Run *)run)->launch->detail = detail;
+  longjmp(((Run *)run)->exit, 1);
+}
+
+INLINE void require(void *run, bool holds, int64_t report) {
+  if (!holds) stop(run, REPORTED, report);
+}
+
+INLINE void poll(void *run) {
+  if (((Run *)run)->launch->interrupted) stop(run, INTERRUPTED);
+}
+
+extern "C" void kernel(void *run);
+
+extern "C" void launch(Launch *launch, void **scratch, int64_t slots) {
+  Run run = {launch, scratch, {}};
+  if (!setjmp(run.exit)) kernel(&run);
+  for (int64_t slot = 0; slot < slots; slot++) free(scratch[slot]);
+}
+
+// ---- Number formats. A 16-bit float is computed as a float, and rounded after each step. ----
+
+template <class To, class From> INLINE To bits_as(From from) {
+  static_assert(sizeof(To) == sizeof(From), "the sizes differ");
+  To to;
+  __builtin_memcpy(&to, &from, sizeof to);
+  return to;
+}
+
+// Scratch memory starts as this NaN. Arithmetic keeps its upper bits, so it can be recognised.
+const uint32_t UNWRITTEN = 0x7ffa0000;
+
+template <class T> struct Plain {
+  using Stored = T;
+  using Value = T;
+  INLINE T pack(T value) { return value; }
+  INLINE T unpack(T stored) { return stored; }
+};
+
+template <class T> struct Integer : Plain<T> {
+  static constexpr T lowest = T(-1) < 0 ? T(uint64_t(1) << (8 * sizeof(T) - 1)) : 0;
+  static constexpr T highest = T(~lowest);
+  INLINE T unwritten() { return T(0x5a5a5a5a5a5a5a5a); }
+  template <class From> INLINE T convert(From x) { return T(x); }
+  INLINE T convert(float x) { return convert(double(x)); }
+  INLINE T convert(double x) {  // a GPU saturates, to 32 bits or more
+    if constexpr (sizeof(T) < 4) return T(Integer<int32_t>::convert(x));
+    return x != x ? 0 : x <= double(lowest) ? lowest : x >= double(highest) ? highest : T(x);
+  }
+};
+
+template <class T> struct Float : Plain<T> {
+  static constexpr T highest = __builtin_inff(), lowest = -highest;
+  INLINE T unwritten() { return bits_as<float>(UNWRITTEN); }
+  template <class From> INLINE T convert(From x) { return T(x); }
+};
+
+struct float16 : Float<float> {
+  using Stored = uint16_t;
+  INLINE float unpack(uint16_t half) {
+    uint32_t sign = uint32_t(half & 0x8000) << 16, rest = uint32_t(half & 0x7fff) << 13;
+    if (rest >= 0x0f800000) return bits_as<float>(sign | rest | 0x7f800000);
+    if (rest >= 0x00800000) return bits_as<float>(sign | (rest + 0x38000000));
+    return bits_as<float>(sign | bits_as<uint32_t>(float(half & 0x3ff) * 0x1p-24f));
+  }
+  static uint16_t pack(float value) {
+    uint32_t bits = bits_as<uint32_t>(value), sign = bits >> 16 & 0x8000, size = bits & 0x7fffffff;
+    if (size > 0x7f800000) return sign | 0x7e00 | (size >> 13 & 0x3ff);
+    if (size >= 0x477ff000) return sign | 0x7c00;  // 65520 and above round to infinity
+    // Below 2^-14 the step is 2^-24, as it is for floats near one half: let an addition round.
+    if (size < 0x38800000) return sign | (bits_as<uint32_t>(bits_as<float>(size) + 0.5f) & 0x7ff);
+    return sign | (size - 0x38000000 + 0xfff + (size >> 13 & 1)) >> 13;
+  }
+  template <class From> INLINE float convert(From x) { return unpack(pack(float(x))); }
+};
+
+struct bfloat16 : Float<float> {
+  using Stored = uint16_t;
+  INLINE float unpack(uint16_t half) { return bits_as<float>(uint32_t(half) << 16); }
+  INLINE uint16_t pack(float value) {
+    uint32_t bits = bits_as<uint32_t>(value);
+    return value != value ? bits >> 16 | 0x40 : (bits + 0x7fff + (bits >> 16 & 1)) >> 16;
+  }
+  template <class From> INLINE float convert(From x) { return unpack(pack(float(x))); }
+};
+
+struct boolean {
+  using Stored = uint8_t;
+  using Value = bool;
+  static constexpr bool lowest = false, highest = true;
+  INLINE uint8_t pack(bool value) { return value; }
+  INLINE bool unpack(uint8_t stored) { return stored; }
+  INLINE bool unwritten() { return true; }
+  template <class From> INLINE bool convert(From x) { return x != 0; }
+};
+
+using float32 = Float<float>;
+using float64 = Float<double>;
+using int8 = Integer<int8_t>;
+using int16 = Integer<int16_t>;
+using int32 = Integer<int32_t>;
+using int64 = Integer<int64_t>;
+using uint8 = Integer<uint8_t>;
+using uint16 = Integer<uint16_t>;
+using uint32 = Integer<uint32_t>;
+using uint64 = Integer<uint64_t>;
+
+template <class T> using Value = typename T::Value;
+template <class T> using Stored = typename T::Stored;
+
+template <class T, class From> INLINE Value<T> convert(From x) { return T::convert(x); }
+template <class T> INLINE Value<T> unwritten() { return T::unwritten(); }
+template <class T> INLINE Value<T> lowest() { return T::lowest; }
+template <class T> INLINE Value<T> highest() { return T::highest; }
+template <class To, class From> INLINE Value<To> reinterpret(Value<From> x) {
+  return To::unpack(bits_as<Stored<To>>(From::pack(x)));
+}
+
+INLINE int64_t argument(void *run, int at) { return ((Run *)run)->launch->arguments[at]; }
+INLINE void *pointer(int64_t address) { return (void *)address; }
+
+// ---- Arithmetic where C++ and a GPU differ ----
+
+// A GPU's maximum drops a NaN. The NaN of unwritten memory is kept, or a missing fill would pass.
+template <class V> INLINE V with_nan(V a, V b) {
+  auto is_unwritten = [](V x) { return (bits_as<uint32_t>(float(x)) & 0x7fff0000) == UNWRITTEN; };
+  return is_unwritten(a) ? a : is_unwritten(b) || a != a ? b : a;
+}
+
+template <class V> INLINE V maximum(V a, V b) { return a >= b ? a : a < b ? b : with_nan(a, b); }
+template <class V> INLINE V minimum(V a, V b) { return a <= b ? a : a > b ? b : with_nan(a, b); }
+template <class V> INLINE V max_nan(V a, V b) { return a != a || a > b ? a : b; }
+template <class V> INLINE V min_nan(V a, V b) { return a != a || a < b ? a : b; }
+template <class V> INLINE V magnitude(V x) { return x <= 0 ? V(0 - x) : x; }
+template <class V> INLINE V add(V a, V b) { return a + b; }
+template <class V> INLINE V subtract(V a, V b) { return a - b; }
+template <class V> INLINE V multiply(V a, V b) { return a * b; }
+template <class V> INLINE V divide(V a, V b) { return a / b; }
+template <class V> INLINE V replace(V, V b) { return b; }
+template <class V> INLINE V bitwise_and(V a, V b) { return a & b; }
+template <class V> INLINE V bitwise_or(V a, V b) { return a | b; }
+template <class V> INLINE V bitwise_xor(V a, V b) { return a ^ b; }
+template <class V> INLINE V bitwise_not(V x) { return ~x; }
+template <> inline bool bitwise_not(bool x) { return !x; }
+template <class V> INLINE V shift_left(V x, uint64_t by) { return by < 64 ? uint64_t(x) << by : 0; }
+template <class V> INLINE V shift_right(V x, uint64_t by) {
+  return by < 8 * sizeof(V) ? x >> by : x < 0 ? -1 : 0;
+}
+template <class V> INLINE uint64_t own_bits(V x) { return uint64_t(x) << (64 - 8 * sizeof(V)); }
+template <class V> INLINE int popcount(V x) { return __builtin_popcountll(own_bits(x)); }
+template <class V> INLINE int clz(V x) { return x ? __builtin_clzll(own_bits(x)) : 8 * sizeof(V); }
+template <class V> INLINE V rsqrt(V x) { return 1 / __builtin_sqrt(x); }
+template <class V> INLINE V reciprocal(V x) { return 1 / x; }
+template <class V> INLINE V power_of_ten(V x) { return __builtin_pow(10, x); }
+template <class V> INLINE V sigmoid(V x) { return 1 / (1 + __builtin_exp(-x)); }
+template <class V> INLINE V pow_of_int(V x, int power) {
+  V product = 1;
+  for (int i = 0; i < magnitude(power); i++) product *= x;
+  return power < 0 ? V(1.0 / product) : product;
+}
+
+// The CPU traps on a division by zero, and on the lowest integer divided by -1.
+template <class V> INLINE V truncdiv(void *run, V a, V b) {
+  if (b == 0) stop(run, DIVISION_BY_ZERO);
+  return b < 0 && b == V(-1) ? V(0 - a) : a / b;
+}
+template <class V> INLINE V truncmod(void *run, V a, V b) { return a - truncdiv(run, a, b) * b; }
+template <class V> INLINE V floordiv(void *run, V a, V b) {
+  return truncdiv(run, a, b) - (truncmod(run, a, b) != 0 && (a < 0) != (b < 0));
+}
+template <class V> INLINE V floormod(void *run, V a, V b) { return a - floordiv(run, a, b) * b; }
+
+// ---- Memory. An offset is negative once any index has been out of range. ----
+
+INLINE int64_t along(int64_t offset, int64_t index, int64_t extent, int64_t stride) {
+  return offset < 0 || index < 0 || index >= extent ? -1 : offset + index * stride;
+}
+
+template <class T> INLINE Value<T> load(void *data, int64_t offset, Value<T> otherwise) {
+  return offset < 0 ? otherwise : T::unpack(((Stored<T> *)data)[offset]);
+}
+
+template <class T> INLINE bool store(void *data, int64_t offset, Value<T> value) {
+  if (offset >= 0) ((Stored<T> *)data)[offset] = T::pack(value);
+  return offset >= 0;
+}
+
+template <class T, Value<T> combine(Value<T>, Value<T>)>
+INLINE Value<T> update(void *data, int64_t offset, Value<T> value, Value<T> otherwise) {
+  Value<T> before = load<T>(data, offset, otherwise);
+  store<T>(data, offset, combine(before, value));
+  return before;
+}
+
+INLINE int64_t checked(void *run, int64_t offset, int64_t report) {
+  require(run, offset >= 0, report);
+  return offset;
+}
+
+// `count` is a double so that a product of sizes cannot wrap around.
+template <class T> static void *allocate(void *run, int slot, double count, Value<T> first) {
+  void *&data = ((Run *)run)->scratch[slot];
+  double bytes = count * sizeof(Stored<T>);
+  free(data);
+  data = 0 <= bytes && bytes <= 1 << 30 ? malloc(size_t(bytes) + 1) : nullptr;
+  if (!data) stop(run, TOO_LARGE, slot);
+  Stored<T> *cells = (Stored<T> *)data, filling = T::pack(first);
+  for (int64_t i = 0, end = count; i < end; i++) cells[i] = filling;
+  return data;
+}
+
+// ---- Tiles, which the kernel has first copied into dense arrays ----
+
+// C += A B. The tensor cores round a 16-bit accumulator after each 16 steps of K.
+template <class T> static void gemm(void *A, void *B, void *C, int64_t M, int64_t N, int64_t K) {
+  using V = Value<T>;
+  typedef V Lanes __attribute__((vector_size(16), aligned(sizeof(V))));
+  const int64_t lanes = sizeof(Lanes) / sizeof(V);
+  for (int64_t i = 0; i < M; i++)
+    for (int64_t k = 0; k < K; k++) {
+      V a = ((V *)A)[i * K + k], *b = (V *)B + k * N, *c = (V *)C + i * N;
+      int64_t j = 0;
+      for (; j + lanes <= N; j += lanes) *(Lanes *)(c + j) += a * *(Lanes *)(b + j);
+      for (; j < N; j++) c[j] += a * b[j];
+      if (sizeof(Stored<T>) < sizeof(V) && k % 16 == 15)
+        for (j = 0; j < N; j++) c[j] = T::convert(c[j]);
+    }
+}
+
+// In place, along an axis of `length` whose neighbours are `stride` apart.
+template <class V, V combine(V, V)>
+static void scan(void *data, int64_t count, int64_t length, int64_t stride, bool reverse) {
+  V *cells = (V *)data;
+  for (int64_t i = 0; i < count; i++) {
+    int64_t at = reverse ? count - 1 - i : i, from = reverse ? at + stride : at - stride;
+    if (i / stride % length) cells[at] = combine(cells[from], cells[at]);
+  }
+}

@@ -1,0 +1,200 @@
+"""Rewrite a kernel as one serial function: each block in turn, and each loop in order."""
+
+import contextlib
+import dataclasses
+import math
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from tvm import tirx
+
+from tilebook.cpu import ir
+from tilebook.cpu.context import Context, Storage
+from tilebook.cpu.errors import Unsupported, refusal
+from tilebook.cpu.expressions import Undefined, layout_of, rewrite, target
+from tilebook.cpu.ir import Buffer, Expr, Stmt
+from tilebook.cpu.memory import Array
+from tilebook.cpu.tile_ops import rewrite_tile_op, wide
+
+_SCOPES = (
+    "global",
+    "shared",
+    "shared.dyn",
+    "local",
+    "local.fragment",
+    "local.var",
+    "local.reducer",
+)
+_HINTS = ("threadblock_swizzle_pattern", "tl.min_blocks_per_sm", "tl.assume", "pragma_")
+_JUMPS = {"break_loop": "leave_loop", "loop_break": "leave_loop", "continue_loop": "next_iteration"}
+
+
+@dataclasses.dataclass(frozen=True)
+class Program:
+    """A serial PrimFunc, and what the numbers in its faults stand for."""
+
+    func: Any
+    reports: Sequence[Exception]
+    scratch: Sequence[str]
+
+
+def serial_program(func: Any, inputs: Sequence[Expr | Buffer]) -> Program:
+    """Rewrite `func`. It reads 64 bits for each of `inputs`: numbers first, and then buffers."""
+    context, body = Context(), []
+    for position, each in enumerate(inputs):
+        bits = ir.call("int64", "argument", context.run, position)
+        if isinstance(each, tirx.Buffer):
+            body.append(_bind_tensor(context, each, bits))
+        else:
+            dtype = ir.dtype_of(each)
+            if ir.is_float(dtype):
+                bits = ir.call("float64", "reinterpret<float64, int64>", bits)
+            body.append(_define(context, each, ir.convert(dtype, bits)))
+    body.append(_statement(context, func.body))
+    serial = tirx.PrimFunc([context.run], ir.sequence(body)).with_attr("global_symbol", "kernel")
+    return Program(serial, context.reports, context.scratch)
+
+
+def _define(context: Context, variable: Expr, value: Expr) -> Stmt:
+    context.values[variable] = context.variable(ir.dtype_of(variable))
+    return tirx.Bind(context.values[variable], value)
+
+
+def _bind_tensor(context: Context, buffer: Buffer, address: Expr) -> Stmt:
+    dtype, data = ir.dtype_of(buffer), context.variable("handle")
+    shape, strides = layout_of(context, buffer)
+    last = ir.int64(0)
+    for extent, stride in zip(shape, strides, strict=True):
+        last += (ir.int64(extent) - 1) * ir.int64(stride)
+    size = tirx.Select(ir.product(shape) > 0, (last + 1) * ir.item_size(dtype), ir.int64(0))
+    array = Array(data, dtype, shape, strides, ir.constant(dtype, 0))
+    context.storage[buffer.data] = Storage(buffer, array, size)
+    return tirx.Bind(data, ir.call("handle", "pointer", address))
+
+
+def _allocate(context: Context, buffer: Buffer) -> Stmt:
+    scope = buffer.scope()
+    if scope not in _SCOPES:
+        raise refusal("alloc_descriptor" if "descriptor" in scope else scope)
+    dtype, (shape, _) = ir.dtype_of(buffer), layout_of(context, buffer)
+    first = ir.constant(dtype, 0) if scope == "local.var" else None  # as on a GPU
+    kept_as = wide(dtype) if scope == "local.reducer" else dtype
+    allocation, array = context.allocate(buffer.name, kept_as, shape, first)
+    size = ir.product([*shape, ir.int64(ir.item_size(dtype))])
+    context.storage[buffer.data] = Storage(buffer, array, size)
+    return allocation
+
+
+@contextlib.contextmanager
+def _scope(context: Context, copies: int | None = None) -> Iterator[None]:
+    """Forget the variables that are defined inside, as C++ will."""
+    values, before = dict(context.values), context.copies
+    context.copies = copies or before
+    yield
+    context.values, context.copies = values, before
+
+
+def _scoped(context: Context, node: Stmt) -> Stmt:
+    with _scope(context):
+        return _statement(context, node)
+
+
+def _statement(context: Context, node: Stmt) -> Stmt:
+    match node:
+        case tirx.SeqStmt():
+            return ir.sequence(_statement(context, each) for each in node.seq)
+        case tirx.SBlockRealize():
+            return _block(context, node.block)
+        case tirx.For():
+            return _for(context, node)
+        case tirx.While():
+            body = ir.sequence([ir.do("poll", context.run), _scoped(context, node.body)])
+            return tirx.While(rewrite(context, node.condition), body)
+        case tirx.IfThenElse():
+            condition, then = rewrite(context, node.condition), _scoped(context, node.then_case)
+            otherwise = None if node.else_case is None else _scoped(context, node.else_case)
+            return tirx.IfThenElse(condition, then, otherwise)
+        case tirx.Bind():
+            return _bind(context, node)
+        case tirx.BufferStore():
+            array, offset = target(context, node.buffer, node.indices)
+            return array.store(offset, rewrite(context, node.value))
+        case tirx.Evaluate():
+            return _evaluate(context, node.value)
+        case tirx.AssertStmt():
+            return _assertion(context, node.condition, node.message_parts)
+        case tirx.AttrStmt():
+            if not node.attr_key.startswith(_HINTS):
+                raise refusal(node.attr_key.removeprefix("tl."))
+            return _statement(context, node.body)
+        case tirx.AllocBuffer():
+            return _allocate(context, node.buffer)
+        case tirx.DeclBuffer():
+            return ir.sequence([])
+    raise Unsupported(f"the statement {type(node).__name__}")
+
+
+def _block(context: Context, block: Stmt) -> Stmt:
+    if block.iter_vars or block.match_buffers or block.init is not None:
+        raise Unsupported("a T.sblock with axes or matched buffers")
+    notes = block.annotations
+    context.safe_values |= dict(notes.get("safe_value_map", {}).items())
+    for data, reducer in notes.get("reducer_info_v2", {}).items():
+        context.reducers[data] = str(getattr(reducer["op"], "value", reducer["op"]))
+    threads = notes.get("tl.launch_threads")
+    with _scope(context, threads and math.prod(map(int, threads))):
+        allocations = [_allocate(context, buffer) for buffer in block.alloc_buffers]
+        return ir.sequence([*allocations, _statement(context, block.body)])
+
+
+def _for(context: Context, node: Stmt) -> Stmt:
+    if node.thread_binding is not None and not node.thread_binding.thread_tag.startswith("block"):
+        raise refusal("thread_binding")
+    dtype = ir.dtype_of(node.loop_var)
+    first, extent = (ir.convert(dtype, rewrite(context, each)) for each in (node.min, node.extent))
+    if node.step is not None and not tirx.analysis.expr_deep_equal(node.step, tirx.const(1, dtype)):
+        raise Unsupported("a tirx.For with a step")  # T.serial's step is not kept there
+    counter = context.variable(dtype)
+    with _scope(context, 1 if node.kind == tirx.ForKind.PARALLEL else None):
+        body = [_define(context, node.loop_var, first + counter), _statement(context, node.body)]
+    if node.kind != tirx.ForKind.PARALLEL:
+        body.insert(0, ir.do("poll", context.run))
+    return ir.loop(counter, extent, ir.sequence(body))
+
+
+def _bind(context: Context, node: Stmt) -> Stmt:
+    # Every kernel defines its thread indices, and may name a slice: only to use them is refused.
+    # T.Persistent defines its coordinates above the loop that they depend on.
+    value = node.value
+    is_thread = isinstance(value, tirx.Call) and ir.operator_name(value) == "launch_thread_idx"
+    is_slice = isinstance(value, tirx.BufferLoad) and value.dtype.lanes != 1
+    if not is_thread and not is_slice:
+        with contextlib.suppress(Undefined):
+            return _define(context, node.var, rewrite(context, value))
+    context.deferred[node.var] = value
+    return ir.sequence([])
+
+
+def _assertion(context: Context, condition: Expr, message: Sequence[Expr]) -> Stmt:
+    text = "".join(part.value for part in message).strip() or str(condition)
+    report = context.report(AssertionError(f"an assertion in the kernel failed: {text}"))
+    return ir.do("require", context.run, rewrite(context, condition), report)
+
+
+def _evaluate(context: Context, node: Expr) -> Stmt:
+    if not isinstance(node, tirx.Call):
+        return tirx.Evaluate(rewrite(context, node))
+    name, arguments = ir.operator_name(node), list(node.args)
+    if name in _JUMPS:
+        return ir.do(_JUMPS[name])
+    if name == "assume":
+        return ir.sequence([])
+    if name in ("device_assert", "device_assert_with_msg"):
+        return _assertion(context, arguments[0], arguments[1:])
+    if (loops := rewrite_tile_op(context, node)) is not None:
+        return loops
+    once = tirx.Evaluate(rewrite(context, node))
+    if name == "atomic_add_elem_op" and context.copies > 1:
+        # Outside T.Parallel, every thread of the block makes the addition.
+        return ir.loop(context.variable("int32"), tirx.const(context.copies), once)
+    return once
