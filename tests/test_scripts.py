@@ -61,3 +61,25 @@ def test_a_filter_that_matches_nothing_is_an_error():
     ]
     with pytest.raises(LookupError, match="no example matches 'ch99'"):
         select(["ch01", "ch99"])
+
+
+def test_a_hash_covers_the_examples_that_are_imported_and_no_others(tmp_path):
+    sources = {
+        "ch01_lab": "import os, ch02_near\nfrom _harness import Case",
+        "ch02_near": "from ch03_far import x\nimport ch01_lab",
+        "ch03_far": "from _harness import Case\nx = 1",
+        "ch04_other": "x = 1",
+        "_harness": "Case = 1",
+    }
+
+    def lab(**edits):
+        for name, source in (sources | edits).items():
+            (tmp_path / f"{name}.py").write_text(source)
+        return Script(tmp_path / "ch01_lab.py")
+
+    assert [script.name for script in lab().siblings] == ["ch02_near", "ch03_far"]
+    assert Script(tmp_path / "ch03_far.py").hash == source_hash(sources["ch03_far"])
+    before = lab().hash
+    assert lab(ch03_far=sources["ch03_far"] + " + 1").hash != before
+    assert lab(ch03_far=sources["ch03_far"] + "  # why").hash == before
+    assert lab(ch04_other="x = 2", _harness="Case = 2").hash == before

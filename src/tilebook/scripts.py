@@ -67,9 +67,29 @@ class Script:
     def description(self) -> str:
         return ast.get_docstring(self.tree) or ""
 
+    def _imported_paths(self) -> set[Path]:
+        modules: list[str | None] = []
+        for node in ast.walk(self.tree):
+            if isinstance(node, ast.Import):
+                modules += [alias.name for alias in node.names]
+            elif isinstance(node, ast.ImportFrom):
+                modules.append(node.module)
+        return {path for path in paths.example_files(self.path.parent) if path.stem in modules}
+
+    @cached_property
+    def siblings(self) -> tuple["Script", ...]:
+        """The other examples that it imports, directly or through one another."""
+        found = [self]
+        for script in found:
+            found += [
+                Script(path) for path in script._imported_paths() if Script(path) not in found
+            ]
+        return tuple(sorted(found[1:], key=lambda script: script.name))
+
     @cached_property
     def hash(self) -> str:
-        return source_hash(self.source)
+        """A hash of its code, followed by that of its siblings."""
+        return source_hash("\n".join(script.source for script in (self, *self.siblings)))
 
     def _calls(self, callee: str) -> list[ast.Call]:
         calls = (node for node in ast.walk(self.tree) if isinstance(node, ast.Call))

@@ -1,25 +1,31 @@
 """The example contract, tried on downloads that run alone in an empty folder."""
 
+import io
 import json
 import os
 import re
 import subprocess
 import sys
+import zipfile
 
 import _harness
 import pytest
 
 from tilebook.paths import EXAMPLES, ROOT
 from tilebook.scripts import Script, all_scripts
-from tilebook.site.downloads import standalone
+from tilebook.site.downloads import standalone, zipped
 
 HARNESS = Script(EXAMPLES / "_harness.py")
 BARE = ("-S",)  # Python with no installed package
 
 
 def download(folder, name="ch01_vector_add", edit=lambda text: text):
-    path = folder / f"{name}.py"
-    path.write_text(edit(standalone(Script(EXAMPLES / path.name), HARNESS)), encoding="utf-8")
+    script = Script(EXAMPLES / f"{name}.py")
+    if script.siblings:
+        zipfile.ZipFile(io.BytesIO(zipped(script, HARNESS))).extractall(folder)
+        return folder / name / script.path.name
+    path = folder / script.path.name
+    path.write_text(edit(standalone(script, HARNESS)), encoding="utf-8")
     return path
 
 
@@ -42,6 +48,12 @@ def test_0_a_download_compiles_and_emits(tmp_path):
     assert emitted.with_suffix(".cubin").read_bytes().startswith(b"\x7fELF")
     assert ".target sm_90a" in emitted.with_suffix(".ptx").read_text()
     assert "__global__" in emitted.with_suffix(".cu").read_text()
+
+
+def test_0_an_unzipped_lab_runs_alone(tmp_path):
+    done = run(download(tmp_path, "ch04_lab_decoder_block"), "--static-only")
+    assert done.returncode == 0, done.stdout
+    assert "root mean square" in done.stdout
 
 
 def test_1_a_false_claim_and_a_kernel_that_does_not_compile(tmp_path):

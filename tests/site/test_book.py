@@ -1,6 +1,7 @@
 """The whole book, built strictly: its links, and its behaviour in a real browser."""
 
 import re
+import zipfile
 from urllib.parse import unquote, urlsplit
 
 import pytest
@@ -70,7 +71,11 @@ def test_every_example_has_a_download_and_a_chapter_that_links_it(built_site):
     chapters = "".join(page.read_text(encoding="utf-8") for page in WRITTEN)
     for script in all_scripts():
         assert f'script("{script.name}")' in chapters
-        assert "class Example:" in (built_site / "examples" / script.path.name).read_text("utf-8")
+        download = built_site / "examples" / script.path.name
+        if script.siblings:
+            assert not download.exists()
+            download = zipfile.Path(download.with_suffix(".zip"), f"{script.name}/_harness.py")
+        assert "class Example:" in download.read_text(encoding="utf-8")
 
 
 @pytest.mark.parametrize("name", ["README.md", "CONTRIBUTING.md"])

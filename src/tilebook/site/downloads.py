@@ -1,6 +1,8 @@
-"""Make an example stand alone, by pasting the harness where the example imports it."""
+"""Make an example stand alone: as one file with the harness pasted in, or else as a zip."""
 
 import ast
+import io
+import zipfile
 
 from tilebook.scripts import Script
 
@@ -45,3 +47,23 @@ def standalone(example: Script, harness: Script) -> str:
     closing = ["", "", RULE, "# The example", RULE]
     opening[1] = opening[1].format(len(before + opening + pasted + closing) - 1)
     return "\n".join([*before, *opening, *pasted, *closing, *after]) + "\n"
+
+
+def zipped(example: Script, harness: Script) -> bytes:
+    """A folder that holds the example, the examples that it imports, and the harness."""
+    archive = io.BytesIO()
+    with zipfile.ZipFile(archive, "w") as folder:
+        for script in (example, *example.siblings, harness):
+            # An entry made from a name alone has a fixed date, so that builds are reproducible.
+            entry = zipfile.ZipInfo(f"{example.name}/{script.path.name}")
+            entry.external_attr = 0o100644 << 16  # a plain file that anyone may read
+            folder.writestr(entry, script.source, zipfile.ZIP_DEFLATED)
+    return archive.getvalue()
+
+
+def file_name(example: Script) -> str:
+    return f"{example.name}.zip" if example.siblings else example.path.name
+
+
+def content(example: Script, harness: Script) -> str | bytes:
+    return zipped(example, harness) if example.siblings else standalone(example, harness)

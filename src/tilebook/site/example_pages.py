@@ -6,16 +6,24 @@ from pathlib import Path
 
 from tilebook.records import Records
 from tilebook.scripts import Script
+from tilebook.site import downloads
 from tilebook.site.context import template
 
 INDEX = "examples/index.md"
+# Examples that do not belong to the chapter of their number: how the name starts, and the page.
+ELSEWHERE = {
+    "ch02_python_and_pytorch": "G_python_and_pytorch.md",
+    "ch04_attention_by_hand": "H_attention_background.md",
+    "ch04_lab_": "labs.md",
+}
 
 
 def _chapter(docs: Path, script: Script) -> dict[str, str] | None:
     """The chapter that an example belongs to, if it has been written."""
-    for page in docs.glob(f"{script.name[2:4]}_*.md"):
+    pages = (page for start, page in ELSEWHERE.items() if script.name.startswith(start))
+    for page in docs.glob(next(pages, f"{script.name[2:4]}_*.md")):
         if title := re.search(r"^# (.+)", page.read_text(encoding="utf-8"), re.MULTILINE):
-            return {"file": page.name, "title": title[1]}
+            return {"file": page.name, "title": title[1], "label": title[1].split()[0]}
     return None
 
 
@@ -51,6 +59,8 @@ def example_pages(docs: Path, scripts: Sequence[Script], headline_gpu: str) -> d
             "example.md",
             **entry,
             description=description,
+            download=downloads.file_name(script),
+            siblings=[sibling.name for sibling in script.siblings],
             listings=listings,
             runs=runs[0] if runs else {},
             is_timed=any(record["rows"] for record in measured),

@@ -38,11 +38,15 @@ class BookPlugin(BasePlugin[BookConfig]):  # type: ignore[no-untyped-call]
         self.index = SourceIndex.load(Records(self.docs / "recorded").source_index)
         scripts = all_scripts(self.docs / "examples")
         harness = Script(self.docs / "examples" / "_harness.py")
-        generated = example_pages(self.docs, scripts, self.config.headline_gpu)
+        generated: dict[str, str | bytes] = {}
+        generated.update(example_pages(self.docs, scripts, self.config.headline_gpu))
         generated.update(hosted.pages(self.docs))
         for script in scripts:
+            if bare := files.get_file_from_path(f"examples/{script.path.name}"):
+                files.remove(bare)  # it would not run alone
             try:
-                generated[f"examples/{script.path.name}"] = downloads.standalone(script, harness)
+                download = downloads.content(script, harness)
+                generated[f"examples/{downloads.file_name(script)}"] = download
             except ValueError as error:
                 log.warning(error)
         for name, content in generated.items():
