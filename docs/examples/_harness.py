@@ -60,6 +60,7 @@ def parse_arguments(description: str | None) -> argparse.Namespace:
     mode.add_argument(
         "--static-only", action="store_true", help="no GPU: compile to a cubin, check the claims"
     )
+    mode.add_argument("--cpu", action="store_true", help="no GPU: run the small cases on the CPU")
     mode.add_argument("--bench", action="store_true", help="time it beside its baselines")
     parser.add_argument("--arch", choices=ARCHS, help="default: the GPU's, or sm_80 with no GPU")
     parser.add_argument("--emit", type=Path, metavar="DIR", help="write .cu, .ptx and .cubin here")
@@ -82,7 +83,8 @@ def preflight(name: str, description: str | None) -> None:
     """In a script, answer `--help` and name a missing package before its import fails."""
     if name != "__main__":
         return
-    if parse_arguments(description).static_only:
+    args = parse_arguments(description)
+    if args.static_only or args.cpu:
         os.environ["CUDA_VISIBLE_DEVICES"] = ""  # so that the output is the same on any machine
     for package in ("torch", "tilelang"):
         try:
@@ -180,6 +182,51 @@ def _use_gpu(wanted: str | None, supported: Sequence[str]) -> str:
     return arch
 
 
+def cpu_runner() -> Any:
+    """The module `tilebook.cpu`, which a download does not contain."""
+    from tilelang.contrib.cc import get_cplus_compiler
+
+    try:
+        runner = importlib.import_module("tilebook.cpu")
+    except ModuleNotFoundError as error:
+        if error.name not in ("tilebook", "tilebook.cpu"):
+            raise
+        fix = f"run `{PIP_INSTALL} .` in the book's folder"
+        _stop(MISSING, f"Running on the CPU needs tilebook, which is not installed: {fix}.")
+    if get_cplus_compiler() is None:
+        _stop(MISSING, f"g++ was not found: run `{INSTALL_GXX}`.")
+    return runner
+
+
+_kernel_device = "cuda"
+
+
+@contextlib.contextmanager
+def _cpu_as_gpu() -> Iterator[None]:
+    """Let code that was written for a GPU run on the CPU as it stands."""
+    from unittest import mock
+
+    import torch
+
+    def replace_cuda(_mode: Any, function: Any, _types: Any, args: Any = (), kw: Any = None) -> Any:
+        if kw and str(kw.get("device")).startswith("cuda"):
+            kw = kw | {"device": "cpu"}
+        return function(*args, **kw or {})
+
+    global _kernel_device
+    base = torch.overrides.TorchFunctionMode
+    with (
+        cpu_runner().redirected(),
+        mock.patch.object(torch.cuda, "device", contextlib.nullcontext),
+        type("NoCuda", (base,), {"__torch_function__": replace_cuda})(),
+    ):
+        _kernel_device = "cpu"
+        try:
+            yield
+        finally:
+            _kernel_device = "cuda"
+
+
 # ---- Guards for the functions that readers import --------------------------------------------
 
 
@@ -209,7 +256,7 @@ def check_device(**tensors: Any) -> Any:
     for name, tensor in tensors.items():
         if max(tensor.shape, default=0) > 2**30:
             raise ValueError(f"{name} has shape {tuple(tensor.shape)}: no axis may exceed 2**30")
-    if len(devices) > 1 or any(device.type != "cuda" for device in devices):
+    if len(devices) > 1 or any(device.type != _kernel_device for device in devices):
         found = ", ".join(f"{name} is on {tensor.device}" for name, tensor in tensors.items())
         raise ValueError(f"the tensors must be on one CUDA device, but {found}")
     return devices.pop()
@@ -291,6 +338,13 @@ def _assemble(build: Build, nvcc: Path, arch: str, flags: list[str]) -> Build:
         )
 
 
+def _traced(kernel: Any, /, **arguments: Any) -> Any:
+    import tilelang
+
+    is_func = isinstance(kernel, tilelang.tvm.tirx.PrimFunc)
+    return kernel if is_func else getattr(kernel, "get_tir", kernel)(**arguments)
+
+
 def build_kernel(kernel: Any, arch: str, **arguments: Any) -> Build:
     """Compile a `@tilelang.jit` function, a factory or a PrimFunc as far as the tools allow."""
     import tilelang
@@ -299,8 +353,7 @@ def build_kernel(kernel: Any, arch: str, **arguments: Any) -> Build:
 
     tvm = tilelang.tvm
     target = tvm.target.Target({"kind": "cuda", "arch": arch})
-    is_func = isinstance(kernel, tvm.tirx.PrimFunc)
-    func = kernel if is_func else getattr(kernel, "get_tir", kernel)(**arguments)
+    func = _traced(kernel, **arguments)
     config = dict(func.attrs.get("tilelang_pass_configs", {}))
     config = normalize_pass_configs(config | (getattr(kernel, "pass_configs", None) or {}))
     traced = func.script()  # before lowering, which renames some variables in place
@@ -416,6 +469,19 @@ class Case:
         torch.manual_seed(0)
         with torch.device(device):
             return self.inputs()
+
+
+CPU_MAX_ELEMENTS, CPU_MAX_FLOPS = 2**21, 1e9  # a case within both takes about a second
+
+
+def _suits_the_cpu(case: Case) -> bool:
+    if (case.flops or 0) > CPU_MAX_FLOPS:
+        return False
+    try:
+        inputs = case.make("meta")  # shapes with no memory behind them
+    except (RuntimeError, NotImplementedError):  # it looks at its values
+        inputs = case.make("cpu")
+    return bool(sum(x.numel() for x in inputs) <= CPU_MAX_ELEMENTS)
 
 
 ULP_FLOOR = 2  # in units of the dtype's epsilon, so 2 to 4 ulps of a row's largest value
@@ -575,6 +641,7 @@ class _Task:
     run: Callable[[], None]
     functions: Sequence[Function] = ()  # what it will call, and with what
     cases: Sequence[Case] = ()
+    trace: Callable[[], Any] | None = None  # gives the PrimFunc that it will build
 
 
 class Example:
@@ -585,6 +652,7 @@ class Example:
         self.arch = archs[0]
         self._emit: Path | None = None
         self._on_gpu = False
+        self._refused: str | None = None  # the first thing that could not run on the CPU
         self._tasks: list[_Task] = []
         self.results: dict[str, Any] = {"kernels": {}, "steps": {}, "data": {}, "rows": []}
         self._lines: list[str] = []
@@ -624,14 +692,17 @@ class Example:
         `arguments` may be a function of the architecture. `listings` are kept in the report.
         """
 
+        def chosen() -> Mapping[str, Any]:
+            return (arguments(self.arch) if callable(arguments) else arguments) or {}
+
         def task() -> None:
-            values = (arguments(self.arch) if callable(arguments) else arguments) or {}
+            values = chosen()
             self.say(f"{name}, compiled for {self.arch}")
             if build := self._attempt(name, lambda: build_kernel(kernel, self.arch, **values)):
                 self._keep(name, build, listings)
                 self._judge(build, [claim for claim in claims if claim.on in (None, self.arch)])
 
-        self._tasks.append(_Task("build", on, task))
+        self._tasks.append(_Task("build", on, task, trace=lambda: _traced(kernel, **chosen())))
 
     def _keep(self, name: str, build: Build, listings: Sequence[str]) -> None:
         facts = ("grid", "threads", "shared_bytes", "registers", "spill_bytes")
@@ -699,8 +770,9 @@ class Example:
 
         def task() -> None:
             self.say(f"{function.__name__}, against float64")
+            check = self._check_on_cpu if _kernel_device == "cpu" else self._check
             for case in cases:
-                self._check(case.label, function, reference, case)
+                check(case.label, function, reference, case)
 
         self._tasks.append(_Task("check", on, task, [function], cases))
 
@@ -708,6 +780,44 @@ class Example:
         if errors := self._attempt(label, lambda: check_case(function, reference, case)):
             self.verdict("ok", f"{label}: {errors}")
         return bool(errors)
+
+    def _check_on_cpu(
+        self, label: str, function: Function, reference: Function, case: Case
+    ) -> None:
+        def attempt() -> None:
+            if not _suits_the_cpu(case):
+                return self.verdict("skip", f"{label}: too large for the CPU")
+            try:
+                self.verdict("ok", f"{label}: {check_case(function, reference, case, 'cpu')}")
+            except cpu_runner().Unsupported as error:
+                self._refused = self._refused or str(error)
+                self.verdict("skip", f"{label}: it uses {error.construct}")
+
+        self._attempt(label, attempt)
+
+    def _run_on_cpu(self) -> None:
+        """Run the checks on the CPU, or stop if there is nothing that could run there."""
+        runner = cpu_runner()
+        if "sm_80" not in self.archs:  # its functions ask for their GPU before they compile
+            self._refused = f"Code for {self.arch} alone cannot run on the CPU"
+            try:
+                for task in self._of_kind("build"):
+                    runner.compile(task.trace and task.trace())
+            except runner.Unsupported as error:
+                self._refused = str(error)
+            self._stop_if_refused()
+        if not self._of_kind("check"):
+            _stop(MISSING, "This example has no cases to run: try --static-only.")
+        self.say("The CPU, which sees no layouts, pipelines or races")
+        with _cpu_as_gpu():
+            for task in self._of_kind("check"):
+                task.run()
+        if not self._tally["ok"] + self._tally["FAIL"]:
+            self._refused = self._refused or "Every case is too large for the CPU"
+
+    def _stop_if_refused(self) -> None:
+        if self._refused:
+            _stop(NO_GPU, f"{self._refused}: run this on a GPU, or again with --static-only.")
 
     def bench(
         self,
@@ -772,11 +882,11 @@ class Example:
         os.environ.setdefault("TILELANG_PRINT_ON_COMPILATION", "0")
         # It advises against compiling one PrimFunc twice, which a step may do on purpose.
         logging.getLogger("tilelang.cache.kernel_cache").setLevel(logging.ERROR)
-        self._emit, self._on_gpu = args.emit, not args.static_only
-        if args.static_only:
+        self._emit, self._on_gpu = args.emit, not (args.static_only or args.cpu)
+        if not self._on_gpu:
             self.arch = args.arch or self.archs[0]
             _choose_arch(self.arch)
-            return ["step", "build"]
+            return ["step", "build"] if args.static_only else ["build"] * bool(args.emit)
 
         import torch
 
@@ -814,6 +924,8 @@ class Example:
         args.static_only |= force_static
         with _gpu_turn(alone=False):
             kinds = self._prepare(args)
+        if args.cpu and not args.static_only:
+            self._run_on_cpu()
         with _gpu_turn(alone=args.bench):
             for kind in kinds:
                 for task in self._of_kind(kind):
@@ -822,4 +934,6 @@ class Example:
         self.say(f"{passed} passed, {failed} failed" + f", {skipped} skipped" * bool(skipped))
         if args.report:
             args.report.write_text(json.dumps(self._report(), indent=1))
+        if not failed:
+            self._stop_if_refused()
         return FAILED if failed else PASSED

@@ -26,7 +26,6 @@ _WRITTEN_AS = {
     "shared.cluster_barrier": "alloc_cluster_barrier",
     "shared.tmem": "alloc_tmem",
     "warp_specialize": "ws",
-    "is_wgmma": "wgmma_gemm",
     "is_tcgen05": "tcgen05_gemm",
     "is_gather4": "tma_gather4",
     "is_scatter4": "tma_scatter4",

@@ -20,7 +20,15 @@ from tilebook.cpu.statements import Program
 
 _RUNTIME = Path(__file__).with_name("runtime.h")
 # Integers wrap, views alias, and no product is fused into a sum, so every machine agrees.
-_FLAGS = ("-std=c++17", "-O1", "-fwrapv", "-fno-strict-aliasing", "-ffp-contract=off", "-w")
+_FLAGS = (
+    "-std=c++17",
+    "-O1",
+    "-funroll-loops",
+    "-fwrapv",
+    "-fno-strict-aliasing",
+    "-ffp-contract=off",
+    "-w",
+)
 _REPORTED, _DIVISION_BY_ZERO, _TOO_LARGE = 1, 2, 3
 
 

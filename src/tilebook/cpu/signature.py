@@ -102,9 +102,8 @@ def _check_layout(buffer: Buffer, tensor: Any, sizes: Sizes) -> None:
     if list(tensor.shape) != shape:
         declared = f"[{', '.join(map(str, buffer.shape))}]"
         here = f", which is {shape} here" * (declared != str(shape))
-        raise ValueError(
-            f"{buffer.name} has shape {list(tensor.shape)}, but the kernel declares {declared}{here}"
-        )
+        found = f"{buffer.name} has shape {list(tensor.shape)}"
+        raise ValueError(f"{found}, but the kernel declares {declared}{here}")
     if tensor.numel() == 0:
         return
     axes = list(zip(shape, strides, tensor.stride(), strict=True))

@@ -22,7 +22,7 @@ _COMBINE = {
     "bitxor": "bitwise_xor",
 }
 # An annotation that turns a portable operator into one GPU's instruction.
-_NOT_PORTABLE = ("is_wgmma", "is_tcgen05", "is_gather4", "is_scatter4", "dst_block", "cluster_mask")
+_NOT_PORTABLE = ("is_tcgen05", "is_gather4", "is_scatter4", "dst_block", "cluster_mask")
 _NEARNESS = {"local.fragment": 2, "local": 2, "shared": 1, "shared.dyn": 1}
 
 Indices = Sequence[Expr]
