@@ -76,6 +76,10 @@ nav:
   - Home: index.md
   - 00 Start here: 00_start_here.md
   - 01 From Python to cubin: 01_from_python_to_cubin.md
+  - Learn by doing:
+      - 02 How a GPU runs a kernel: 02_how_a_gpu_runs_a_kernel.md
+      - 03 The tile language: 03_tile_language.md
+      - 04 Control flow, reductions and atomics: 04_control_flow.md
   - The compiler:
       - 05 TIR: 05_tir.md
       - 06 Passes: 06_passes.md
