@@ -20,6 +20,8 @@ lint: setup
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/mypy --cache-dir .mypy_cache/examples $(KERNEL_SIGNATURES) docs/examples
+	MYPYPATH=docs/exercises/solutions $(BIN)/mypy --cache-dir .mypy_cache/exercises \
+		$(KERNEL_SIGNATURES) docs/exercises/solutions
 	$(BIN)/codespell README.md CONTRIBUTING.md docs src scripts tests
 
 test: lint  ## Run every check that needs no GPU.

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from tilebook import paths
+from tilebook.exercises.folder import copy_out
 from tilebook.explain import command as explain_command
 
 USAGE_ERROR, NO_GPU = 2, 3
@@ -75,6 +76,16 @@ def _doctor(args: argparse.Namespace) -> int:
     return 0 if status == NO_GPU else status  # a laptop is a healthy machine
 
 
+def _exercises(args: argparse.Namespace) -> int:
+    if args.folder.exists() and not args.folder.is_dir():
+        return _fail(f"{args.folder} is a file. Name a folder, which need not exist yet.")
+    try:
+        print(copy_out(args.folder).text())
+    except OSError as error:
+        return _fail(f"cannot write to {args.folder}: {error.strerror}.")
+    return 0
+
+
 def _port(text: str) -> int:
     if not text.isdecimal() or not 0 < int(text) < 65536:
         raise argparse.ArgumentTypeError(f"{text!r} is not a port from 1 to 65535")
@@ -100,6 +111,10 @@ def _parser() -> argparse.ArgumentParser:
     run.add_argument("example", nargs="?", help="such as ch13_gemm")
     run.add_argument("arguments", nargs=argparse.REMAINDER, help="such as --static-only")
     run.set_defaults(handler=_run)
+
+    exercises = commands.add_parser("exercises", help="copy the exercises into a folder")
+    exercises.add_argument("folder", type=Path, metavar="DIR", help="no file in it is overwritten")
+    exercises.set_defaults(handler=_exercises)
 
     explain = commands.add_parser("explain", help="show what the compiler makes of a kernel")
     explain_command.add_arguments(explain)

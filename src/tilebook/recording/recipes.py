@@ -10,6 +10,7 @@ from functools import partial
 from pathlib import Path
 
 from tilebook import explorers, records
+from tilebook.exercises import skeletons
 from tilebook.recording import jobs
 from tilebook.recording.memo import Files
 from tilebook.scripts import Script, all_scripts
@@ -66,6 +67,34 @@ def _notebook(path: Path, target: str) -> Files:
     return {target: executed(path)}
 
 
+def _skeleton(source: Path, target: str) -> Files:
+    return {target: skeletons.generated(source)}
+
+
+def _exercise_reports(solutions: Path, folder: str) -> Files:
+    with tempfile.TemporaryDirectory() as output:
+        module = [sys.executable, "-m", "tilebook.recording.exercise_reports"]
+        done = subprocess.run([*module, solutions, output], capture_output=True, text=True)
+        if done.returncode:
+            raise RuntimeError(done.stderr)
+        return {f"{folder}/{path.name}": path.read_text("utf-8") for path in Path(output).iterdir()}
+
+
+def _exercise_recipes(docs: Path) -> Iterator[Recipe]:
+    solutions = docs / "exercises" / "solutions"
+    sources = sorted(solutions.glob("*.py"))
+    for source in sources:
+        target, inputs = f"exercises/{source.name}", [source, Path(skeletons.__file__)]
+        yield Recipe(f"exercise.{source.stem}", target, inputs, partial(_skeleton, source, target))
+    if sources:
+        folder = "recorded/exercises"
+        inputs = [*sources, HERE / "exercise_reports.py", *HERE.parent.glob("cpu/*.h")]
+        for package in ("exercises", "cpu", "compiler"):
+            inputs += HERE.parent.glob(f"{package}/*.py")
+        make = partial(_exercise_reports, solutions, folder)
+        yield Recipe("exercise_reports", folder, inputs, make)
+
+
 def all_recipes(docs: Path) -> Iterator[Recipe]:
     os.environ.update(jobs.pinned_toolkit())
     harness = docs / "examples" / "_harness.py"
@@ -75,7 +104,7 @@ def all_recipes(docs: Path) -> Iterator[Recipe]:
             yield Recipe(
                 f"{script.name}.{arch}",
                 folder,
-                [script.path, harness, HERE / "recipes.py"],
+                [script.path, *(s.path for s in script.siblings), harness, HERE / "recipes.py"],
                 partial(example_files, script, arch, folder),
                 [f"{folder}/output.txt"] if script.describes_the_machine else [],
             )
@@ -96,6 +125,8 @@ def all_recipes(docs: Path) -> Iterator[Recipe]:
             if folder in path.read_text(encoding="utf-8"):  # a notebook names what it reads
                 inputs += (docs / folder).glob(pattern)
         yield Recipe(f"notebook.{path.stem}", target, inputs, partial(_notebook, path, target))
+
+    yield from _exercise_recipes(docs)
 
     target = "recorded/source_index.json"
     yield Recipe("source_index", target, [HERE / "source_index.py"], partial(_source_index, target))

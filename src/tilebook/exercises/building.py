@@ -1,0 +1,152 @@
+"""Trace a reader's kernel and compile it for sm_80, and say what stops that, at which line."""
+
+import os
+import sys
+import tempfile
+import traceback
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+from unittest import mock
+
+from tilebook.compiler import blame, ir, machine_code, messages
+from tilebook.compiler.ir import Node
+from tilebook.compiler.lowering import Lowering, Program
+from tilebook.compiler.races import is_plausible
+from tilebook.compiler.sources import Sources
+from tilebook.compiler.toolkit import assemble, find_toolkit
+from tilebook.exercises.exercise import Exercise
+from tilebook.exercises.report import Verdict, wrapped
+from tilebook.exercises.skeletons import BLANK, TODO
+from tilebook.explain.model import Listing
+from tilebook.explain.trace import Message, UsageError
+
+ARCH = "sm_80"
+UNSET = "read before initialization"
+RACE = (
+    "Several iterations of one T.Parallel loop write to the same element of `{}`. On a GPU they "
+    "run at once, and some of the writes are lost. Use a reduction, or T.atomic_add."
+)
+
+
+class Stopped(Exception):
+    """The check can go no further, for the reason in `verdict`."""
+
+    def __init__(self, verdict: Verdict) -> None:
+        super().__init__(verdict.summary)
+        self.verdict = verdict
+
+
+def shown(message: Message, sources: Sources) -> list[str]:
+    """The reader's line, if it is known, and then the message."""
+    if message.origin is None:
+        return wrapped(message.text)
+    number, line = message.origin
+    file = sources.files[number]
+    code = "".join(file.text.splitlines()[line - 1 : line]).strip()
+    return [f"{file.name}, line {line}:", f"    {code}", *wrapped(message.text)]
+
+
+def failure(summary: str, error: BaseException, sources: Sources) -> Verdict:
+    return Verdict("FAIL", summary, shown(messages.from_exception(error, sources), sources))
+
+
+def _blank(error: BaseException, sources: Sources) -> Verdict | None:
+    """If the error is a blank that is still to be filled in, say which."""
+    frame = traceback.extract_tb(error.__traceback__)[-1]
+    if frame.line != BLANK or not (origin := sources.origin(frame.filename, frame.lineno)):
+        return None
+    file, line = sources.files[origin[0]], origin[1]
+    above = file.text.splitlines()[line - 2].strip()
+    task = wrapped(above.removeprefix(TODO)) if above.startswith(TODO) else []
+    return Verdict("TODO", f"line {line} of {file.name} still says `{BLANK}`", task)
+
+
+def trace(exercise: Exercise, sources: Sources) -> Node:
+    """Run the reader's Python, and return the PrimFunc that it builds."""
+    try:
+        with mock.patch.dict(os.environ, TILELANG_ENABLE_IR_SPAN="1"), ir.user_spans_only(sources):
+            function = exercise.factory()
+    except Exception as error:  # the reader's code may raise anything
+        summary = "Python stopped while it was building the kernel"
+        raise Stopped(_blank(error, sources) or failure(summary, error, sources)) from None
+    if not isinstance(function, ir.tirx.PrimFunc):
+        summary = f"{exercise.factory.__name__}() must return its @T.prim_func function"
+        raise Stopped(Verdict("FAIL", summary))
+    return function
+
+
+@contextmanager
+def compiler_log() -> Iterator[Callable[[], str]]:
+    """Divert what the C++ passes write to stderr. Each call returns what is new."""
+    sys.stderr.flush()
+    saved = os.dup(2)
+    with tempfile.NamedTemporaryFile() as log, Path(log.name).open(errors="replace") as reader:
+        os.dup2(log.fileno(), 2)
+        try:
+            yield reader.read
+        finally:
+            os.dup2(saved, 2)
+            os.close(saved)
+
+
+@dataclass(frozen=True)
+class Lowered:
+    cuda: Listing
+    lowering: Lowering
+    verdicts: list[Verdict]  # faults that a run may not show, and the compiler's warnings
+
+
+def _warning(message: Message, sources: Sources) -> Verdict:
+    if UNSET in message.text:  # the memory may happen to hold zeros, so a run proves nothing
+        return Verdict("FAIL", "a buffer is read before it is set", shown(message, sources))
+    return Verdict("note", "the compiler warns", shown(message, sources))
+
+
+def lower(exercise: Exercise, function: Node, sources: Sources) -> Lowered:
+    """Lower to CUDA, and look for races, which the CPU cannot show."""
+    passes: list[str] = []
+    unscheduled: list[Node] = []
+
+    def after(name: str, module: Node) -> None:
+        passes.append(name)
+        if name == "tl.LegalizeNegativeIndex":  # where TileLang checks for races, if asked to
+            unscheduled.append(module.clone())
+
+    options = (getattr(exercise.kernel, name, None) for name in ("pass_configs", "compile_flags"))
+    lowering = None
+    with compiler_log() as logged:
+        try:
+            lowering = Lowering(Program(function, None, *options), ARCH)
+            device = lowering.run_passes(lambda *_: None, after)
+            warnings = messages.logged_warnings(logged(), sources)
+            lowering.check_races(unscheduled[0])
+            races = messages.logged_races(logged(), sources)
+            with ir.numbered_spans(device, sources):
+                cuda = machine_code.cuda_listing(lowering.generate_cuda(device))
+        except Exception as error:
+            message = messages.from_exception(error, sources)
+            if lowering and (statement := blame.culprit(lowering, error, len(passes) + 1)):
+                message = replace(message, origin=ir.origin(statement, sources) or message.origin)
+            details = shown(message, sources)
+            raise Stopped(Verdict("FAIL", f"it does not compile for {ARCH}", details)) from None
+    verdicts = [
+        Verdict("FAIL", "threads race", shown(replace(race, text=RACE.format(race.text)), sources))
+        for race in races
+        if is_plausible(unscheduled[0], race.text)
+    ]
+    return Lowered(cuda, lowering, verdicts + [_warning(each, sources) for each in warnings])
+
+
+def to_cubin(lowered: Lowered, sources: Sources) -> Verdict:
+    try:
+        toolkit = replace(find_toolkit(), nvdisasm=None)
+    except UsageError as error:
+        return Verdict("skip", f"the cubin for {ARCH}, because {error}")
+    with tempfile.TemporaryDirectory() as folder:
+        made = assemble(toolkit, lowered.cuda.text, ARCH, lowered.lowering.config, Path(folder))
+    if made.succeeded:
+        return Verdict("ok", f"compiles to a cubin for {ARCH}")
+    message = messages.from_nvcc(made.log, lowered.cuda, sources)
+    return Verdict("FAIL", f"nvcc cannot compile it for {ARCH}", shown(message, sources))

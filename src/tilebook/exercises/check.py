@@ -1,0 +1,83 @@
+"""Check an answer: trace it, lower it for sm_80, run it, and compile it to a cubin."""
+
+import shutil
+from dataclasses import replace
+from typing import Literal
+
+import torch
+from tilelang.contrib.cc import get_cplus_compiler
+
+from tilebook import cpu
+from tilebook.compiler.ir import Node
+from tilebook.compiler.sources import Sources
+from tilebook.compiler.toolkit import find_toolkit
+from tilebook.exercises import building, running
+from tilebook.exercises.building import Stopped
+from tilebook.exercises.exercise import Exercise
+from tilebook.exercises.report import MISSING, NO_GPU, Report, Verdict, wrapped
+from tilebook.explain.trace import UsageError
+
+
+def _require_compilers(device: str) -> None:
+    if not shutil.which(get_cplus_compiler() or "g++"):
+        summary = "g++ was not found: run `sudo apt-get install g++`"
+        raise Stopped(Verdict("stop", summary, status=MISSING))
+    if device == "cuda":
+        try:
+            find_toolkit()
+        except UsageError as error:
+            summary = f"{error} --cpu checks your answer without it."
+            raise Stopped(Verdict("stop", summary, status=MISSING)) from None
+
+
+def _run_cases(exercise: Exercise, function: Node, device: str, sources: Sources) -> list[Verdict]:
+    verdicts: list[Verdict] = []
+    label = "it could not be run"
+    try:
+        with torch.random.fork_rng(devices=[]):
+            torch.default_generator.manual_seed(0)
+            cases = exercise.call(exercise.cases)
+        output = function.buffer_map[function.params[-1]].name
+        with building.compiler_log():  # its warnings are those of the lowering, again
+            kernel = (
+                running.for_gpu(exercise, function) if device == "cuda" else cpu.compile(function)
+            )
+        for label, inputs in cases.items():
+            verdict = running.judge(label, running.run(exercise, kernel, inputs, device), output)
+            # One diagnosis is enough to act on. Later cases only say whether they pass.
+            is_first = all(earlier.outcome == "ok" for earlier in verdicts)
+            verdicts.append(verdict if is_first else replace(verdict, details=()))
+    except cpu.Unsupported as error:
+        details = wrapped(f"{error}\nEvery exercise can be solved without that.")
+        verdicts.append(Verdict("stop", "the CPU cannot run this kernel", details, NO_GPU))
+    except Exception as error:
+        verdicts.append(building.failure(label, error, sources))
+    return verdicts
+
+
+def _verdicts(exercise: Exercise, device: str, until: str | None) -> list[Verdict]:
+    sources = Sources(exercise.path)
+    function = building.trace(exercise, sources)
+    _require_compilers(device)
+    if until is None:
+        return _run_cases(exercise, function, device, sources)
+    lowered = building.lower(exercise, function, sources)
+    verdicts = _run_cases(exercise, function, device, sources) + lowered.verdicts
+    if until == "cubin" and all(verdict.outcome != "FAIL" for verdict in verdicts):
+        verdicts.append(building.to_cubin(lowered, sources))  # slow, so a wrong answer skips it
+    return verdicts
+
+
+def check(
+    exercise: Exercise,
+    device: Literal["cpu", "cuda"] | None = None,
+    until: Literal["cubin", "cuda source"] | None = "cubin",
+) -> Report:
+    """Run on `device`, by default the best there is, and compile for sm_80 as far as `until`."""
+    device = device or ("cuda" if running.has_gpu() else "cpu")
+    machine = f"the GPU ({torch.cuda.get_device_name()})" if device == "cuda" else "the CPU"
+    try:
+        verdicts = _verdicts(exercise, device, until)
+    except Stopped as stop:
+        verdicts = [stop.verdict]
+    return Report(exercise.path.stem, machine, verdicts)

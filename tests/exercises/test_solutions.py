@@ -1,0 +1,190 @@
+"""Each solution passes, and its skeleton and a plausible wrong answer fail, all on the CPU."""
+
+import dataclasses
+
+import pytest
+
+from tilebook import paths
+from tilebook.exercises import building
+from tilebook.exercises.attempts import edited, saved
+from tilebook.exercises.check import check
+from tilebook.exercises.skeletons import BLANK, EXERCISES, exercise_files, versions
+from tilebook.explain.trace import UsageError
+from tilebook.recording.memo import Memo
+
+SOLUTIONS = {path.stem: path for path in exercise_files(EXERCISES / "solutions")}
+INFINITY = '-T.infinity("float32")'
+# For each exercise: a piece of the solution, a mistake in its place, and what the checker says.
+MISTAKES = {
+    "01_axpy": ("block * tile + i", "i", "where every tile but the first how never written"),
+    "02_ragged_tail": ("T.ceildiv(N, tile)", "N // tile", "only the last tile how never written"),
+    "03_add_bias": ("Bias[n]", "Bias[m]", "every element"),
+    "04_strided_copy": (
+        "X[first : first + rows, head, :]",
+        "X[first, head, 0]",
+        "first Y[0, 1, 0]",
+    ),
+    "05_bug_python_max": ("T.max(X[n], 0.1 * X[n])", "T.max(X[n], 0)", "how zero"),
+    "06_row_sum": ("Y[block * rows]", "Y[block]", "never written"),
+    "07_row_max": (f"T.fill(best, {INFINITY})", "T.clear(best)", "ok random values FAIL negative"),
+    "08_bug_zero_padding": ("j < N", "j <= N", "where every element how zero"),
+    "09_column_sum": ("T.ceildiv(M, rows)", "M // rows", "where every element"),
+    "10_transpose": ("tile[j, i]", "tile[i, j]", "how each tile is transposed"),
+    "11_bug_wrong_corner": (
+        "X[by * block_M, bx * block_N]",
+        "X[by * block_M, bx]",
+        "every column of tiles but the first",
+    ),
+    "12_dynamic_rows": ('T.dynamic("M")', "64", "ok M = 64 FAIL M = 1"),
+    "13_scan": ("T.cumsum(tile, dim=1)", "T.cumsum(tile)", "first Y[0, 1]"),
+    "14_long_scan": ("carry += tile", "carry = tile", "how each tile is off by a constant"),
+    "15_histogram": ("if n < N:", "if True:", "where only the first element"),
+    "16_bug_python_counter": ("step * width", "step", "never written"),
+    "17_gemm": ("T.ceildiv(K, block_K)", "K // block_K", "where nearly every element"),
+    "18_bug_missing_clear": ("T.clear(acc)", "T.clear(A_shared)", "where every element how NaN"),
+    "19_gemm_transposed": (
+        "B[bx * block_N, k * block_K]",
+        "B[k * block_K, bx * block_N]",
+        "first C[0, 0]",
+    ),
+    "20_gemm_bias_gelu": ("0.5 * x * (1", "x * (1", "off by a constant factor: 2 times"),
+    "21_rmsnorm": ("total[i] / N", "total[i] / width", "off by a constant factor: 1.131 times"),
+    "22_softmax": ("j < N", "j < width", "how each row is off by a factor of its own"),
+    "23_online_softmax": (
+        "*= T.exp(old_max[i] - row_max[i])",
+        "*= 1",
+        "how each row is off by a factor of its own",
+    ),
+    "24_bug_missing_rescale": (
+        "acc[i] *= T.exp(old_max[i] - row_max[i])",
+        "acc[i] *= T.exp(row_max[i] - old_max[i])",
+        "how NaN",
+    ),
+    "25_attention": ("scores[i, j] *= scale", "scores[i, j] *= 1", "first Out[0, 0]"),
+    "26_causal_flash_attention": ("n0 + j <= m0 + i", "j <= i", "first Out[0, 1, 0]"),
+}
+BUGS = {
+    "05_bug_python_max": "Y[n] = max(X[n], 0.1 * X[n]) ValueError: Cannot use and / or / not",
+    "08_bug_zero_padding": "ok random values FAIL negative values",
+    "11_bug_wrong_corner": "where every tile but the first",
+    "16_bug_python_counter": "where every column of tiles but the first how never written",
+    "18_bug_missing_clear": "where every element how NaN",
+    "24_bug_missing_rescale": "ok falling rows FAIL rising rows",
+}
+
+
+def texts(name):
+    return versions(SOLUTIONS[name].read_text("utf-8"))
+
+
+def words(report):
+    return " ".join(report.text().split())
+
+
+@pytest.fixture
+def attempt(tmp_path):
+    def attempt(name, old=None, new=None, until="cuda source"):
+        text = edited(texts(name).solution, old, new) if old else texts(name).solution
+        return check(saved(tmp_path / f"{name}.py", text), "cpu", until)
+
+    return attempt
+
+
+def test_every_exercise_is_covered():
+    assert len(SOLUTIONS) >= 24
+    assert list(MISTAKES) == list(SOLUTIONS) == [path.stem for path in exercise_files()]
+    assert list(BUGS) == [name for name in SOLUTIONS if "_bug_" in name]
+
+
+@pytest.mark.parametrize("name", SOLUTIONS)
+def test_a_solution_passes_and_lowers_for_sm_80(name, attempt):
+    # Lowering is the slow part, so a success stands until something that it read has changed.
+    code = paths.ROOT / "src" / "tilebook"
+    inputs = [SOLUTIONS[name], code / "exercises" / "building.py", *code.glob("compiler/*.py")]
+    memo = Memo.of(f"lowered.{name}", inputs)
+    report = attempt(name, until="cuda source" if memo.recall() is None else None)
+    assert {verdict.outcome for verdict in report.verdicts} == {"ok"}, report.text()
+    assert report.status == 0
+    memo.keep({})
+
+
+@pytest.mark.parametrize("name", SOLUTIONS)
+def test_a_skeleton_fails(name, tmp_path):
+    text = (EXERCISES / f"{name}.py").read_text("utf-8")
+    assert text == texts(name).skeleton, "run `make record`"
+    report = check(saved(tmp_path / f"{name}.py", text), "cpu", until=None)
+    assert report.status == 1
+    if name in BUGS:
+        assert BUGS[name] in words(report)
+    else:
+        line = text[: text.index(BLANK)].count("\n") + 1
+        assert f"TODO line {line} of {name}.py" in words(report)
+
+
+@pytest.mark.parametrize("name", SOLUTIONS)
+def test_a_plausible_mistake_fails(name, attempt):
+    old, new, expected = MISTAKES[name]
+    report = attempt(name, old, new, until=None)
+    assert report.status == 1
+    assert expected in words(report)
+
+
+@pytest.mark.parametrize(
+    ("name", "old", "new"),
+    [
+        (
+            "06_row_sum",
+            "T.reduce_sum(x, total, dim=1)",
+            "T.clear(total)\n{0}{1}total[i] += x[i, j]",
+        ),
+        ("15_histogram", "T.atomic_add(Counts[X[n]], 1)", "Counts[X[n]] += 1"),
+    ],
+)
+def test_a_race_fails_although_the_cpu_gets_it_right(name, old, new, attempt):
+    new = new.format(" " * 12 + "for i, j in T.Parallel(rows, N):\n", " " * 16)
+    report = attempt(name, old, new)
+    assert report.status == 1
+    assert "FAIL threads race" in words(report)
+    assert new.splitlines()[-1].strip() in report.text()
+
+
+def test_a_compile_error_has_the_readers_line_and_no_stack(attempt):
+    printed = attempt("17_gemm", "block_K: int = 32", "block_K: int = 40").text()
+    assert "FAIL it does not compile for sm_80" in printed
+    assert "    T.gemm(A_shared, B_shared, acc)\n" in printed
+    assert "divisible by 16" in printed
+    assert not any(noise in printed for noise in ("Traceback", "site-packages", "0x", ".cc"))
+
+
+def test_a_python_error_has_the_readers_line(attempt):
+    report = attempt("01_axpy", "alpha * X[n]", "alpah * X[n]")
+    assert report.status == 1
+    assert "Out[n] = alpah * X[n] + Y[n] NameError" in words(report)
+
+
+def test_adding_to_an_unset_output_is_not_called_unwritten(attempt):
+    assert "how NaN" in words(attempt("01_axpy", "Out[n] =", "Out[n] +=", until=None))
+
+
+def test_what_only_a_gpu_can_run_is_neither_right_nor_wrong(attempt):
+    report = attempt("01_axpy", "block * tile + i", "block * tile + T.get_lane_idx()", until=None)
+    assert report.status == 3
+    assert "Your answer was not checked." in report.text()
+
+
+def test_the_diagnosis_follows_a_changed_tile(tmp_path):
+    text = edited(texts("02_ragged_tail").solution, "T.ceildiv(N, tile)", "N // tile")
+    exercise = saved(tmp_path / "02.py", edited(text, "tile: int = 256", "tile: int = 128"))
+    assert "tiles . . . . . . . x" in words(check(exercise, "cpu", None))
+    renamed = dataclasses.replace(exercise, tile=["gone"])
+    assert "where the last 104 elements" in words(check(renamed, "cpu", None))
+
+
+def test_a_missing_nvcc_is_said_and_does_not_fail_the_answer(attempt, monkeypatch):
+    def missing():
+        raise UsageError("nvcc is not installed")
+
+    monkeypatch.setattr(building, "find_toolkit", missing)
+    report = attempt("01_axpy", until="cubin")
+    assert report.status == 0
+    assert "skip the cubin for sm_80, because nvcc is not installed" in words(report)
