@@ -18,6 +18,7 @@ from ch04_lab_fused_operator import EPS, add_rms_norm
 from ch13_gemm import matmul
 from ch14_fused_linear import linear
 from ch14_rmsnorm import rms_norm
+from ch16_attention_steps import tiled
 from ch16_flash_attention import flash_attention_forward
 from torch import Tensor
 
@@ -89,10 +90,17 @@ def project(x: Tensor, *weights: Tensor) -> Tensor:
     return linear(normed, w.qkv, w.qkv_bias, "none").unflatten(0, x.shape[:2])
 
 
+def attention(q: Tensor, k: Tensor, v: Tensor) -> Tensor:
+    if q.is_cuda:
+        return flash_attention_forward(q, k, v, causal=True)
+    # The CPU cannot run that kernel's thread-level code. The plain one needs whole tiles.
+    S = q.shape[2]
+    padded = (F.pad(t, (0, 0, 0, -S % 128)).contiguous() for t in (q, k, v))
+    return tiled(*padded, causal=True)[:, :, :S]
+
+
 def attend(qkv: Tensor, *weights: Tensor) -> Tensor:
-    q, k, v = split_heads(qkv)
-    heads = flash_attention_forward(q, k, v, causal=True)
-    joined = join_heads(heads)
+    joined = join_heads(attention(*split_heads(qkv)))
     return matmul(joined.flatten(0, 1), Weights(*weights).out).view(joined.shape)
 
 
@@ -109,12 +117,6 @@ def decoder_block(x: Tensor, *weights: Tensor) -> Tensor:
         raise ValueError(f"x must be (B, S, E) with E a multiple of {D}, not {tuple(x.shape)}")
     qkv = project(x, *weights)
     return feed_forward(attend(qkv, *weights), x, *weights)
-
-
-def with_torch_attention(x: Tensor, *weights: Tensor) -> Tensor:
-    """The block with one stage swapped for its reference."""
-    qkv = project(x, *weights)
-    return feed_forward(torch_attend(qkv, *weights), x, *weights)
 
 
 def tokens(B: int, S: int, E: int, inside: int, widths: tuple[int, ...] = (1,)) -> Case:
@@ -154,7 +156,6 @@ example.check(project, torch_project, [tokens(2, 70, 128, 352)])
 example.check(attend, torch_attend, [tokens(2, 70, 128, 352, widths=(3,))])
 example.check(feed_forward, torch_feed_forward, [tokens(2, 70, 128, 352, widths=(1, 1))])
 WHOLE = [tokens(2, 70, 128, 352), tokens(1, 1, 128, 352), tokens(1, 300, 128, 352)]
-example.check(with_torch_attention, torch_block, WHOLE)
 example.check(decoder_block, torch_block, WHOLE)
 
 LARGE = (4, 2048, 2048, 5632)
