@@ -101,6 +101,19 @@ def test_the_scripts_arguments_are_the_defaults(load):
     assert load(script, n="32").settings == {"n": "32", "dtype": "float16"}
 
 
+def test_a_script_may_time_a_baseline_before_it_calls_its_kernel(load):
+    script = LAZY + (
+        "start, end = (torch.cuda.Event(enable_timing=True) for _ in range(2))\n"
+        "start.record()\n"
+        "end.record()\n"
+        "end.synchronize()\n"
+        "print(f'{1 / start.elapsed_time(end):.2f}')\n"
+        "fill(8)\n"
+    )
+    loaded = load(script)
+    assert (loaded.shape, loaded.notes) == ((8,), "")
+
+
 def test_an_eager_kernel_takes_its_sizes_from_the_scripts_tensors(load):
     script = EAGER + "double(torch.zeros(4096, 512).to('cuda'), tile=32)"
     assert load(script).settings == {"tile": "32", "N": "4096", "M": "512"}

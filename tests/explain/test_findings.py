@@ -77,6 +77,27 @@ FAULTS = """
                 held[i, j] = held[i, j] * huge[255 - i, j] + 1
         T.copy(held, Out)
 """
+ADVICE = """
+    with T.Kernel(1, threads=128):
+        for i, j in T.Parallel(32, 32):
+            Out[j, i] = F[i, j]  # warning not-vectorized
+    with T.Kernel(1, threads=128):
+        for i, j in T.Parallel(8, 256):
+            Out[i, j] = H[i, j // 2]  # warning not-vectorized
+    with T.Kernel(1, threads=128):
+        for i, j in T.Parallel(8, 256):
+            Out[0, 0] += F[i, j]  # warning race
+    with T.Kernel(1, threads=128):
+        tile = T.alloc_shared((256, 256), "float16")  # error shared-memory
+        for _ in T.Pipelined(4, num_stages=2):
+            T.copy(H, tile)
+            T.copy(tile, Out)
+    with T.Kernel(1, threads=128):
+        turned = T.alloc_shared((32, 32), "float32")
+        T.copy(F[0, 0], turned)
+        for i, j in T.Parallel(32, 32):
+            Out[i, j] = turned[j, i]  # note not-vectorized
+"""
 GEMM = """
     with T.Kernel(1, threads=32):
         a = T.alloc_shared((16, 16), "float32")
@@ -129,6 +150,16 @@ def test_each_fault_is_found_on_its_line_and_no_near_miss_is(tmp_path):
     explanation = check(tmp_path, FAULTS)
     assert [launch.threads for launch in explanation.launches] == [32, 32, 128, 128, 128, 1024]
     assert "262,144 bytes" in explanation.findings[0].message
+
+
+def test_a_finding_names_the_true_cause(tmp_path):
+    shared, race, transposed, halved, staged = check(tmp_path, ADVICE).findings
+    assert "counting one copy of each: tile (131,072 bytes)" in shared.message
+    assert "inside a T.Parallel loop" in race.advice
+    assert "In Out, neighbouring threads" in transposed.message
+    assert "share one element" in halved.advice
+    assert "little to gain" in staged.message
+    assert "transposed" in staged.advice
 
 
 @pytest.mark.parametrize(

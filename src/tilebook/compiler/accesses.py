@@ -9,12 +9,16 @@ from tilebook.compiler import ir
 from tilebook.compiler.evaluate import NotAnIndex, Values, evaluate
 from tilebook.compiler.ir import Node, tirx
 from tilebook.compiler.sources import Sources
+from tilebook.explain.model import Origin
 from tilebook.explain.trace import ScalarAccess
 
 WARP = 32
 SECTOR_BYTES = 32  # global memory moves in pieces of this size
 DYNAMIC_SIZE = 4096  # stands for a size that is known only at launch
 MAX_REPEATS = 1024
+_STAGING = "_local_cast"  # in the name of each buffer that DecoupleTypeCast adds
+
+AccessLines = frozenset[tuple[str, Origin]]  # a global buffer, and a line that reads or writes it
 
 
 def _global_accesses(statement: Node) -> list[Node]:
@@ -65,11 +69,31 @@ def _elements(index: Node, around: tuple[Node, ...], bound: dict[Node, Node]) ->
     return np.broadcast_to(evaluate(index, value_of), (WARP, repeats))
 
 
-def scalar_accesses(module: Node, sources: Sources) -> Iterator[ScalarAccess]:
-    """Read the IR just after VectorizeLoop, when buffers are flat and loops are not unrolled."""
+def access_lines(module: Node, sources: Sources) -> AccessLines:
+    return frozenset(
+        (ir.text(access.buffer.name), place)
+        for statement in ir.statements(module)
+        for access in _global_accesses(statement)
+        if (place := ir.origin(statement, sources))
+    )
+
+
+def _origin(access: Node, statement: Node, lost: AccessLines, sources: Sources) -> Origin | None:
+    """A statement that stages a conversion has the line of its loop, or none at all."""
+    places = [place for name, place in lost if name == access.buffer.name]
+    nodes = (statement, *ir.find(statement.value, tirx.BufferLoad))
+    is_staged = any(_STAGING in each.buffer.name for each in nodes if hasattr(each, "buffer"))
+    return places[0] if is_staged and len(places) == 1 else ir.origin(statement, sources)
+
+
+def scalar_accesses(module: Node, lost: AccessLines, sources: Sources) -> Iterator[ScalarAccess]:
+    """Read the IR just after VectorizeLoop, when buffers are flat and loops are not unrolled.
+
+    `lost` has the accesses whose lines DecoupleTypeCast dropped.
+    """
     bound = {each.var: each.value for each in ir.statements(module) if isinstance(each, tirx.Bind)}
     accesses = [
-        (access, around, ir.origin(statement, sources))
+        (access, statement, around, _origin(access, statement, lost, sources))
         for function in module.functions.values()
         for statement, around in _leaves(function.body, ())
         for access in _global_accesses(statement)
@@ -77,10 +101,10 @@ def scalar_accesses(module: Node, sources: Sources) -> Iterator[ScalarAccess]:
     # A line may have a vector path for whole tiles and a scalar one for the last.
     wide = {
         (access.buffer.data, place)
-        for access, _, place in accesses
+        for access, _, _, place in accesses
         if access.indices[-1].dtype.lanes * access.buffer.dtype.lanes > 1
     }
-    for access, around, place in accesses:
+    for access, statement, around, place in accesses:
         if (access.buffer.data, place) in wide:
             continue
         with suppress(NotAnIndex):  # a gather cannot be vectorized
@@ -98,5 +122,6 @@ def scalar_accesses(module: Node, sources: Sources) -> Iterator[ScalarAccess]:
                 repeats=len(in_thread),
                 coalesced=2 * WARP * size > sectors * SECTOR_BYTES,
                 consecutive=len(in_thread) > 1 and bool(np.all(np.diff(in_thread) == 1)),
+                broadcast=statement.value.dtype.lanes > 1,
                 origin=place,
             )

@@ -13,7 +13,7 @@ from unittest import mock
 import tilelang
 
 from tilebook.compiler import analysis, blame, ir, machine_code, messages
-from tilebook.compiler.accesses import scalar_accesses
+from tilebook.compiler.accesses import AccessLines, access_lines, scalar_accesses
 from tilebook.compiler.ir import Node
 from tilebook.compiler.kernels import choose
 from tilebook.compiler.layouts import inferred_layouts
@@ -71,6 +71,7 @@ class _Run:
         self._input_module: Node = None
         self._launches: list[analysis.Launch] = []
         self._race_check_input: Node = None
+        self._lost_lines: AccessLines = frozenset()
 
     def update(self, **changes: Any) -> None:
         """Change fields of the trace, of its explanation or of its facts, and report it."""
@@ -109,6 +110,8 @@ class _Run:
         self._input = module.script()
         if name in _DROPS_SPANS:
             self._input_module = module.clone()
+        elif name == "tl.DecoupleTypeCast":
+            self._lost_lines = access_lines(module, self.sources)
 
     def after_pass(self, name: str, module: Node) -> None:
         after = None
@@ -126,8 +129,11 @@ class _Run:
             self.update(layouts=inferred_layouts(module, self.sources))
         elif name == "tl.LowerDeviceKernelLaunch":  # before `// 64` in a grid becomes a shift
             self._note_kernels(module)
+        elif name == "tl.DecoupleTypeCast":
+            self._lost_lines -= access_lines(module, self.sources)
         elif name == "tl.VectorizeLoop":
-            self.update(scalar_accesses=tuple(scalar_accesses(module, self.sources)))
+            found = scalar_accesses(module, self._lost_lines, self.sources)
+            self.update(scalar_accesses=tuple(found))
 
     def _note_launches(self, module: Node) -> None:
         ((name, function),) = module.functions.items()

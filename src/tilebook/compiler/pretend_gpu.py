@@ -4,6 +4,7 @@ A small "CUDA" tensor lives on the CPU, so that a size can be computed from it. 
 on the meta device, where it has a shape and a dtype but takes no memory and no time.
 """
 
+import math
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from types import SimpleNamespace
@@ -60,6 +61,18 @@ class _NoCudaTensors(TorchFunctionMode):  # type: ignore[misc, unused-ignore]
         return result
 
 
+class _Event:
+    """A timer for work that is never done."""
+
+    def __init__(self, *_: object, **__: object) -> None:
+        pass
+
+    record = wait = synchronize = __init__
+
+    def elapsed_time(self, end: "_Event") -> float:
+        return math.nan
+
+
 @contextmanager
 def pretend_gpu(arch: Arch, on_properties: Callable[[], None]) -> Iterator[None]:
     """`on_properties` is called whenever the script learns more of the GPU than its arch."""
@@ -91,6 +104,7 @@ def pretend_gpu(arch: Arch, on_properties: Callable[[], None]) -> Iterator[None]
         for name, answer in answers.items():
             stack.enter_context(mock.patch.object(torch.cuda, name, lambda *_, a=answer, **__: a))
         stack.enter_context(mock.patch.object(torch.cuda, "get_device_properties", properties))
+        stack.enter_context(mock.patch.object(torch.cuda, "Event", _Event))
         stack.enter_context(mock.patch.object(torch, "set_default_device", lambda device: None))
         stack.callback(torch.set_default_dtype, torch.get_default_dtype())
         stack.enter_context(_NoCudaTensors())

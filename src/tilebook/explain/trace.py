@@ -87,6 +87,7 @@ class ScalarAccess:
     repeats: int  # the distinct elements that a thread touches in the innermost loop
     coalesced: bool  # a warp uses more than half of the bytes that it moves
     consecutive: bool  # a thread's elements are neighbours, so a vector could have held them
+    broadcast: bool  # the statement is vectorized, and all its lanes share this one element
     origin: Origin | None
 
 

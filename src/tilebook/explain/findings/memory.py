@@ -43,7 +43,8 @@ def shared_memory(trace: Trace) -> Iterator[Finding]:
         )
         if buffers:
             sizes = ", ".join(f"{each.buffer} ({each.size:,} bytes)" for each in buffers[:3])
-            message += f" The largest buffers: {sizes}."
+            copies = ", counting one copy of each" if stages > 1 else ""
+            message += f" The largest buffers{copies}: {sizes}."
         advice = "Use smaller tiles or a narrower dtype."
         if stages > 1:
             advice = (
@@ -84,15 +85,19 @@ def _moves_vectors(trace: Trace) -> bool:
     return any(re.search(r"^cp\.|\.v\d\.", name) for name in copies)
 
 
+def _names(accesses: list[ScalarAccess]) -> str:
+    return ", ".join(dict.fromkeys(each.buffer for each in accesses))
+
+
 def _access_finding(origin: Origin | None, accesses: list[ScalarAccess]) -> Finding:
-    names = ", ".join(dict.fromkeys(each.buffer for each in accesses))
+    names = _names(accesses)
     width = min(each.element_bytes for each in accesses)
     message = (
         f"Access to {names} in global memory is not vectorized. It moves one element at a time, "
         f"{width} of the 16 bytes that an instruction can move."
     )
-    if not all(each.coalesced or each.consecutive for each in accesses):
-        message += " Neighbouring threads also touch addresses that are far apart."
+    if strided := [each for each in accesses if not (each.coalesced or each.consecutive)]:
+        message += f" In {_names(strided)}, neighbouring threads also touch addresses far apart."
         advice = (
             "Let the last index of the tensor be the last variable of a T.Parallel loop, with "
             "step 1. To transpose or stride, first T.copy the tile to shared memory."
@@ -102,12 +107,21 @@ def _access_finding(origin: Origin | None, accesses: list[ScalarAccess]) -> Find
         advice = "Give each thread several neighbouring elements: a larger tile, or fewer threads."
         return Finding("not-vectorized", "note", origin, message, advice)
     advice = (
-        "The compiler must be able to prove that each vector is aligned and wholly in bounds. "
-        "Make the row length, and any offset into it, a known multiple of 16 bytes: pad it, or "
-        'declare a dynamic size as a multiple, such as T.dynamic("n") * 8.'
+        "Every access in the loop must be to neighbouring elements, provably aligned and in "
+        "bounds. Make the row length, and any offset into it, a known multiple of 16 bytes: pad "
+        'it, or declare a dynamic size as a multiple, such as T.dynamic("n") * 8. If they already '
+        "are, look for a tile that does not divide evenly among the threads, or a transposed or "
+        "shifted index into another buffer."
     )
+    if all(each.broadcast for each in accesses):
+        advice = (
+            "Neighbouring iterations share one element, as with an index such as `j // 2`. "
+            "T.copy the tile to shared memory first, and index it there."
+        )
     # A warp that moves four bytes a thread, side by side, still fills a whole cache line.
     is_mild = width >= 4 and all(each.coalesced for each in accesses)
+    if is_mild:
+        message += " A warp's elements are side by side, though, so there may be little to gain."
     return Finding("not-vectorized", "note" if is_mild else "warning", origin, message, advice)
 
 
@@ -115,8 +129,9 @@ def scalar_accesses(trace: Trace) -> Iterator[Finding]:
     by_line: dict[Origin | None, list[ScalarAccess]] = defaultdict(list)
     # In a kernel that moves its tiles in vectors, a few single elements are beside the point.
     least = MIN_REPEATS if trace.explanation.ptx is None or _moves_vectors(trace) else 1
+    racing = {race.origin for race in trace.facts.races if race.origin}  # mend that first
     for access in trace.facts.scalar_accesses:
-        if access.repeats >= least:
+        if access.repeats >= least and access.origin not in racing:
             by_line[access.origin or trace.kernel_origin].append(access)
     for origin, accesses in by_line.items():
         yield _access_finding(origin, accesses)

@@ -59,7 +59,7 @@ def added_threads(trace: Trace) -> Iterator[Finding]:
             added.origin,
             f"Warp specialization added {added.after - added.before} threads to issue the loads: "
             f"a block has {added.after} threads, not the {added.before} that you asked for.",
-            "This is usually a gain. To compare, pass "
+            "This can be a gain or a loss. To time the kernel without it, pass "
             'pass_configs={"tl.disable_warp_specialized": True}.',
         )
 
@@ -72,6 +72,7 @@ def races(trace: Trace) -> Iterator[Finding]:
             race.origin or trace.kernel_origin,
             f"TileLang's checker found a possible data race: several iterations of a T.Parallel "
             f"loop may write different values to one element of {race.text}.",
-            "To combine values use T.reduce_sum or T.atomic_add, or make that loop T.serial. If "
-            "the index comes from data in which no value repeats, there is no race.",
+            "To combine values use T.reduce_sum or T.atomic_add, or put a T.serial loop inside a "
+            "T.Parallel loop over the outputs. If the index comes from data in which no value "
+            "repeats, there is no race.",
         )

@@ -67,5 +67,6 @@ def tf32(trace: Trace) -> Iterator[Finding]:
                 "This float32 GEMM is computed as TF32, which keeps 10 of the 23 bits of each "
                 "operand's mantissa. Expect relative errors near 0.001.",
                 "If that is enough, compare with a tolerance to match, or use float16 operands, "
-                "which are as precise and half the size. If not, use float64 or a plain loop.",
+                "which are as precise and half the size but overflow past 65,504. If not, use "
+                "float64 or a plain loop.",
             )

@@ -149,7 +149,7 @@ function describeSelection(source, marked) {
       ? `${lineName(source)} allocates ${state.layout.buffer}. Point at an element to see where it lives.`
       : "Choose a buffer, then point at an element to see where it lives.";
   }
-  if (!currentListing()) return source ? `${lineName(source)} is selected.` : "Choose another stage.";
+  if (!currentListing()) return source ? `${lineName(source)} is selected.` : "There is nothing to show here.";
   if (!source) return "Select a line on either side to see what it became, or where it came from.";
   const noun = NOUNS[state.stage];
   if (!marked.length) return `${lineName(source)} has no ${noun} that can be attributed to it.`;
