@@ -921,10 +921,10 @@ class Example:
     def main(self, force_static: bool = False) -> int:
         """Do what the command line asks, and return the exit status."""
         args = parse_arguments(self.description)
-        args.static_only |= force_static
+        args.static_only |= force_static and not args.cpu
         with _gpu_turn(alone=False):
             kinds = self._prepare(args)
-        if args.cpu and not args.static_only:
+        if args.cpu:
             self._run_on_cpu()
         with _gpu_turn(alone=args.bench):
             for kind in kinds:

@@ -87,8 +87,7 @@ def rewrite(context: Context, node: Expr) -> Expr:
     if kind in _LOGIC:
         return kind(*rewrite_all(context, (node.a, node.b)))
     if kind in _INTEGER_DIVISION and not ir.is_float(dtype):
-        function = f"{_INTEGER_DIVISION[kind]}<{ir.c_type(dtype)}>"
-        return ir.call(dtype, function, context.run, *rewrite_all(context, (node.a, node.b)))
+        return apply(_INTEGER_DIVISION[kind], dtype, *rewrite_all(context, (node.a, node.b)))
     if kind in _ARITHMETIC:
         return apply(_ARITHMETIC[kind], dtype, *rewrite_all(context, (node.a, node.b)))
     raise Unsupported(f"{kind.__name__} of {dtype} values")

@@ -84,8 +84,12 @@ def product(factors: Iterable[Expr], dtype: str = "int64") -> Expr:
     return result
 
 
+def _does_nothing(statement: Stmt) -> bool:
+    return isinstance(statement, tirx.Evaluate) and isinstance(statement.value, tirx.IntImm)
+
+
 def sequence(statements: Iterable[Stmt]) -> Stmt:
-    parts = list(statements)
+    parts = [each for each in statements if not _does_nothing(each)]
     if len(parts) > 1:
         return tirx.SeqStmt(parts)
     return parts[0] if parts else tirx.Evaluate(0)

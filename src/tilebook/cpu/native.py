@@ -29,7 +29,7 @@ _FLAGS = (
     "-ffp-contract=off",
     "-w",
 )
-_REPORTED, _DIVISION_BY_ZERO, _TOO_LARGE = 1, 2, 3
+_REPORTED, _TOO_LARGE = 1, 2
 
 
 class _Launch(ctypes.Structure):
@@ -114,7 +114,5 @@ def run(library: ctypes.CDLL, program: Program, words: Sequence[int]) -> None:
     if launch.fault == _REPORTED:
         report = program.reports[launch.detail]
         raise type(report)(*report.args)
-    if launch.fault == _DIVISION_BY_ZERO:
-        raise ZeroDivisionError("the kernel divides an integer by zero")
     if launch.fault == _TOO_LARGE:
         raise MemoryError(f"{program.scratch[launch.detail]} must take between 0 and 1 GiB")

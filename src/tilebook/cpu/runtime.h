@@ -10,7 +10,7 @@
 
 // ---- One call of a kernel. `native.py` mirrors Launch and Fault. ----
 
-enum Fault { NONE, REPORTED, DIVISION_BY_ZERO, TOO_LARGE, INTERRUPTED };
+enum Fault { NONE, REPORTED, TOO_LARGE, INTERRUPTED };
 
 struct Launch {
   int64_t *arguments;
@@ -187,16 +187,19 @@ template <class V> INLINE V pow_of_int(V x, int power) {
   return power < 0 ? V(1.0 / product) : product;
 }
 
-// The CPU traps on a division by zero, and on the lowest integer divided by -1.
-template <class V> INLINE V truncdiv(void *run, V a, V b) {
-  if (b == 0) stop(run, DIVISION_BY_ZERO);
-  return b < 0 && b == V(-1) ? V(0 - a) : a / b;
+// The CPU traps on a division by zero, and on the lowest integer divided by -1. A GPU goes on with
+// some value, and correct kernels rely on that: they divide by a tile's padding and store nothing.
+template <class V> INLINE V truncdiv(V a, V b) {
+  return b == 0 ? Integer<V>::unwritten() : b < 0 && b == V(-1) ? V(0 - a) : a / b;
 }
-template <class V> INLINE V truncmod(void *run, V a, V b) { return a - truncdiv(run, a, b) * b; }
-template <class V> INLINE V floordiv(void *run, V a, V b) {
-  return truncdiv(run, a, b) - (truncmod(run, a, b) != 0 && (a < 0) != (b < 0));
+template <class V> INLINE V truncmod(V a, V b) {
+  return b == 0 ? Integer<V>::unwritten() : a - truncdiv(a, b) * b;
 }
-template <class V> INLINE V floormod(void *run, V a, V b) { return a - floordiv(run, a, b) * b; }
+template <class V> INLINE bool rounds_up(V a, V b) {
+  return b != 0 && truncmod(a, b) != 0 && (a < 0) != (b < 0);
+}
+template <class V> INLINE V floordiv(V a, V b) { return truncdiv(a, b) - rounds_up(a, b); }
+template <class V> INLINE V floormod(V a, V b) { return truncmod(a, b) + rounds_up(a, b) * b; }
 
 // ---- Memory. An offset is negative once any index has been out of range. ----
 

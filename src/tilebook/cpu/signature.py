@@ -50,7 +50,8 @@ def _evaluate(size: Expr, sizes: Mapping[Expr, int]) -> int:
 
 def _check_scalar(parameter: Expr, value: Any) -> float:
     dtype = ir.dtype_of(parameter)
-    if not isinstance(value, numbers.Real if ir.is_float(dtype) else numbers.Integral):
+    kind: type = numbers.Real if ir.is_float(dtype) else numbers.Integral
+    if not issubclass(type(value), kind):
         raise TypeError(f"{parameter.name} must be a number of dtype {dtype}, not {value!r}")
     if ir.is_float(dtype):
         return float(value)
