@@ -11,8 +11,9 @@ from tilebook.explain.page import deep_link
 from tilebook.explain.passes import identify
 from tilebook.explain.reading import reading_view
 from tilebook.site import hosted
-from tilebook.site.context import Context
+from tilebook.site.context import Context, Html
 from tilebook.site.directives import directive
+from tilebook.site.directives.figures import table
 from tilebook.site.excerpt import Excerpt
 
 
@@ -68,6 +69,17 @@ def explain_output(
 def explain_cost(context: Context) -> records.Json:
     """What `scripts/bench_explain.py` measured."""
     return records.read(context.records.root / "explain_cost.json")
+
+
+@directive
+def explain_cost_table(context: Context) -> Html:
+    header = ["Kernel", "Target", "Compile, s", "Explain, s", "Ratio", "Page, MB"]
+    keys = ("example", "arch", "compile_seconds", "explain_seconds", "ratio")
+    rows = [
+        [*(row[key] for key in keys), round(row["page_bytes"] / 1e6, 2)]
+        for row in explain_cost(context)["rows"]
+    ]
+    return table(context, header, rows)
 
 
 @directive

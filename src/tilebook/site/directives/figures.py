@@ -23,7 +23,7 @@ def figure(context: Context, name: str, caption: str) -> Html:
 
 @directive
 def table(_: Context, header: Sequence[str], rows: Iterable[Sequence[object]]) -> Html:
-    return Html(template("table.html", header=header, rows=rows))
+    return Html(template("table.html", header=header, rows=[list(row) for row in rows]))
 
 
 @directive
