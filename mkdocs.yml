@@ -80,6 +80,9 @@ nav:
       - 02 How a GPU runs a kernel: 02_how_a_gpu_runs_a_kernel.md
       - 03 The tile language: 03_tile_language.md
       - 04 Control flow, reductions and atomics: 04_control_flow.md
+      - Exercises: exercises/index.md
+      - Running a kernel on the CPU: running_on_the_cpu.md
+      - Labs: labs.md
   - The compiler:
       - 05 TIR: 05_tir.md
       - 06 Passes: 06_passes.md
@@ -100,5 +103,8 @@ nav:
       - 16 FlashAttention forward: 16_flash_attention.md
       - 17 Hopper: 17_hopper.md
   - Reference:
+      - G Python and PyTorch: G_python_and_pytorch.md
+      - H Attention background: H_attention_background.md
+      - J A study plan: J_study_plan.md
       - Benchmarks: benchmarks.md
       - Examples: examples/index.md
