@@ -3,6 +3,9 @@
 Most of these kernels are wrong on purpose. Each step prints what TileLang recorded, or its error.
 """
 
+# One kernel below uses a value as an annotation, which mypy then refuses to index.
+# mypy: disable-error-code="index"
+
 from _harness import Case, Example, fails_with, no_spills, preflight
 
 preflight(__name__, __doc__)

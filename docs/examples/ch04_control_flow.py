@@ -54,6 +54,10 @@ def common_divisors(a: torch.Tensor, b: torch.Tensor) -> torch.Tensor:
     return divisors
 
 
+def torch_gcd(a: torch.Tensor, b: torch.Tensor) -> torch.Tensor:
+    return torch.gcd(a.cpu(), b.cpu()).to(a.device)  # on a GPU, PyTorch would need NVRTC for this
+
+
 def find_negative(x: torch.Tensor) -> torch.Tensor:
     return first_negative(*x.shape)(x)
 
@@ -73,7 +77,7 @@ def cuda_of(func: T.PrimFunc) -> str:
 
 example = Example(__doc__, archs=("sm_80",))
 example.kernel("gcd", gcd, claims=[Claim("takes N as an argument", lambda b: "int N)" in b.cu)])
-example.check(common_divisors, torch.gcd, [integers(1), integers(300)])
+example.check(common_divisors, torch_gcd, [integers(1), integers(300)])
 example.check(find_negative, first_index, [Case("200x8", lambda: [torch.randn(200, 8) + 1])])
 
 
