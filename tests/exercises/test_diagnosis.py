@@ -29,6 +29,7 @@ def compared(got, want=WANT, tile=(8, 8), unwritten=None):
         (COLUMN % 2 == 1, "every second column"),
         (ROW % 8 == 0, "only the first row of each tile"),
         (COLUMN > ROW, "everything above the diagonal"),
+        (np.isin(ROW, [2, 3, 11]), "3 of the 20 rows, and the others are right"),
         ((ROW * 7 + COLUMN * 3) % 11 == 0, "here and there"),
     ],
 )

@@ -9,6 +9,7 @@ import pytest
 from tilebook import cli
 from tilebook.exercises import hints
 from tilebook.exercises.skeletons import EXERCISES, exercise_files, versions
+from tilebook.paths import RECORDED
 
 NAMES = [path.stem for path in exercise_files()]
 
@@ -94,9 +95,9 @@ def test_hints_come_one_at_a_time(folder):
 
 def test_a_reader_solves_the_first_exercise_in_their_own_folder(folder):
     script = folder / "01_axpy.py"
-    untouched = python(script.name, cwd=folder)
+    untouched = python(script.name, "--cpu", cwd=folder)
     assert (untouched.returncode, untouched.stderr) == (1, "")
-    assert "Put your code in place of that line" in untouched.stdout
+    assert untouched.stdout == (RECORDED / "exercises" / "untouched.txt").read_text("utf-8")
 
     answer = "Out[block * tile + i] = Y[block * tile + i] + X[block * tile + i] * alpha"
     script.write_text(script.read_text().replace("raise NotImplementedError", answer))

@@ -18,7 +18,7 @@ INFINITY = '-T.infinity("float32")'
 MISTAKES = {
     "01_axpy": ("block * tile + i", "i", "where every tile but the first how never written"),
     "02_ragged_tail": ("T.ceildiv(N, tile)", "N // tile", "only the last tile how never written"),
-    "03_add_bias": ("Bias[n]", "Bias[m]", "every element"),
+    "03_add_bias": ("Bias[n]\n", "Bias[j]\n", "how each column is off by a constant of its own"),
     "04_strided_copy": (
         "X[first : first + rows, head, :]",
         "X[first, head, 0]",
@@ -47,7 +47,7 @@ MISTAKES = {
         "B[k * block_K, bx * block_N]",
         "first C[0, 0]",
     ),
-    "20_gemm_bias_gelu": ("0.5 * x * (1", "x * (1", "off by a constant factor: 2 times"),
+    "20_gemm_bias_gelu": ("= 0.5 * x", "= x", "off by a constant factor: 2 times"),
     "21_rmsnorm": ("total[i] / N", "total[i] / width", "off by a constant factor: 1.131 times"),
     "22_softmax": ("j < N", "j < width", "how each row is off by a factor of its own"),
     "23_online_softmax": (
@@ -61,7 +61,11 @@ MISTAKES = {
         "how NaN",
     ),
     "25_attention": ("scores[i, j] *= scale", "scores[i, j] *= 1", "first Out[0, 0]"),
-    "26_causal_flash_attention": ("n0 + j <= m0 + i", "j <= i", "first Out[0, 1, 0]"),
+    "26_causal_flash_attention": (
+        "n0 + j <= m0 + i",
+        "n0 + j < m0 + i",
+        "first Out[0, 0, 0] is nan",
+    ),
 }
 BUGS = {
     "05_bug_python_max": "Y[n] = max(X[n], 0.1 * X[n]) ValueError: Cannot use and / or / not",
@@ -145,7 +149,21 @@ def test_a_race_fails_although_the_cpu_gets_it_right(name, old, new, attempt):
     report = attempt(name, old, new)
     assert report.status == 1
     assert "FAIL threads race" in words(report)
-    assert new.splitlines()[-1].strip() in report.text()
+    assert f"{name}.py, line " in report.text()
+
+
+def test_an_answer_that_needs_its_iterations_in_order_fails(attempt):
+    loop = "for i, j in T.Parallel(rows, N - 1):\n" + " " * 16 + "tile[i, j + 1] += tile[i, j]"
+    report = attempt("13_scan", "T.cumsum(tile, dim=1)", loop, until=None)
+    assert report.status == 1
+    assert "ok random values FAIL it is right only if" in words(report)
+
+
+def test_a_loop_with_no_kernel_gets_advice_and_no_dump(attempt):
+    launch = "with T.Kernel(N // tile, threads=128) as block:"
+    printed = words(attempt("01_axpy", launch, "for block in range(4):"))
+    assert "goes under `with T.Kernel`" in printed
+    assert "T.func_attr" not in printed
 
 
 def test_a_compile_error_has_the_readers_line_and_no_stack(attempt):
@@ -157,9 +175,9 @@ def test_a_compile_error_has_the_readers_line_and_no_stack(attempt):
 
 
 def test_a_python_error_has_the_readers_line(attempt):
-    report = attempt("01_axpy", "alpha * X[n]", "alpah * X[n]")
+    report = attempt("01_axpy", "= alpha", "= beta")
     assert report.status == 1
-    assert "Out[n] = alpah * X[n] + Y[n] NameError" in words(report)
+    assert "Out[n] = beta * X[n] + Y[n] NameError" in words(report)
 
 
 def test_adding_to_an_unset_output_is_not_called_unwritten(attempt):

@@ -1,5 +1,6 @@
 """Trace a reader's kernel and compile it for sm_80, and say what stops that, at which line."""
 
+import logging
 import os
 import sys
 import tempfile
@@ -28,6 +29,14 @@ RACE = (
     "Several iterations of one T.Parallel loop write to the same element of `{}`. On a GPU they "
     "run at once, and some of the writes are lost. Use a reduction, or T.atomic_add."
 )
+# What to do about the messages that do not say, by a part of each.
+ADVICE = {
+    "no available layout found": (
+        "The compiler cannot share a fragment among the threads as this needs. Index a fragment in "
+        "a T.Parallel loop over its whole shape, and use T.if_then_else to change only a part."
+    ),
+    "directly accessed by host memory": "Code that touches a tensor goes under `with T.Kernel`.",
+}
 
 
 class Stopped(Exception):
@@ -40,12 +49,15 @@ class Stopped(Exception):
 
 def shown(message: Message, sources: Sources) -> list[str]:
     """The reader's line, if it is known, and then the message."""
+    said = message.text.partition("# from tvm.script")[0].splitlines()  # without a dump of the IR
+    advice = [text for part, text in ADVICE.items() if part in message.text]
+    text = wrapped("\n".join(dict.fromkeys(said + advice)))
     if message.origin is None:
-        return wrapped(message.text)
+        return text
     number, line = message.origin
     file = sources.files[number]
     code = "".join(file.text.splitlines()[line - 1 : line]).strip()
-    return [f"{file.name}, line {line}:", f"    {code}", *wrapped(message.text)]
+    return [f"{file.name}, line {line}:", f"    {code}", *text]
 
 
 def failure(summary: str, error: BaseException, sources: Sources) -> Verdict:
@@ -65,8 +77,14 @@ def _blank(error: BaseException, sources: Sources) -> Verdict | None:
 
 def trace(exercise: Exercise, sources: Sources) -> Node:
     """Run the reader's Python, and return the PrimFunc that it builds."""
+    builder_log = logging.getLogger("tilelang.language.eager.builder")
     try:
-        with mock.patch.dict(os.environ, TILELANG_ENABLE_IR_SPAN="1"), ir.user_spans_only(sources):
+        with (
+            mock.patch.dict(os.environ, TILELANG_ENABLE_IR_SPAN="1"),
+            ir.user_spans_only(sources),
+            # After any error it logs the whole kernel, as TileLang has rewritten it.
+            mock.patch.object(builder_log, "filters", [lambda log: log.levelno < logging.CRITICAL]),
+        ):
             function = exercise.factory()
     except Exception as error:  # the reader's code may raise anything
         summary = "Python stopped while it was building the kernel"

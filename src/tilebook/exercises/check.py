@@ -14,8 +14,18 @@ from tilebook.compiler.toolkit import find_toolkit
 from tilebook.exercises import building, running
 from tilebook.exercises.building import Stopped
 from tilebook.exercises.exercise import Exercise
+from tilebook.exercises.ordering import backwards
 from tilebook.exercises.report import MISSING, NO_GPU, Report, Verdict, wrapped
 from tilebook.explain.trace import UsageError
+
+IN_ORDER = (
+    "With them taken from last to first, the answer is wrong. So one iteration uses what another "
+    "writes, and on a GPU they run at once."
+)
+
+
+def _all_ok(verdicts: list[Verdict]) -> bool:
+    return all(verdict.outcome == "ok" for verdict in verdicts)
 
 
 def _require_compilers(device: str) -> None:
@@ -45,8 +55,7 @@ def _run_cases(exercise: Exercise, function: Node, device: str, sources: Sources
         for label, inputs in cases.items():
             verdict = running.judge(label, running.run(exercise, kernel, inputs, device), output)
             # One diagnosis is enough to act on. Later cases only say whether they pass.
-            is_first = all(earlier.outcome == "ok" for earlier in verdicts)
-            verdicts.append(verdict if is_first else replace(verdict, details=()))
+            verdicts.append(verdict if _all_ok(verdicts) else replace(verdict, details=()))
     except cpu.Unsupported as error:
         details = wrapped(f"{error}\nEvery exercise can be solved without that.")
         verdicts.append(Verdict("stop", "the CPU cannot run this kernel", details, NO_GPU))
@@ -55,14 +64,26 @@ def _run_cases(exercise: Exercise, function: Node, device: str, sources: Sources
     return verdicts
 
 
+def _run_in_both_orders(
+    exercise: Exercise, function: Node, device: str, sources: Sources
+) -> list[Verdict]:
+    """The CPU takes a parallel loop's iterations in order, which an answer must not rely on."""
+    verdicts = _run_cases(exercise, function, device, sources)
+    mirrored = backwards(function) if device == "cpu" and _all_ok(verdicts) else None
+    if mirrored is not None and not _all_ok(_run_cases(exercise, mirrored, device, sources)):
+        summary = "it is right only if the iterations of T.Parallel run in order"
+        verdicts.append(Verdict("FAIL", summary, wrapped(IN_ORDER)))
+    return verdicts
+
+
 def _verdicts(exercise: Exercise, device: str, until: str | None) -> list[Verdict]:
     sources = Sources(exercise.path)
     function = building.trace(exercise, sources)
     _require_compilers(device)
     if until is None:
-        return _run_cases(exercise, function, device, sources)
+        return _run_in_both_orders(exercise, function, device, sources)
     lowered = building.lower(exercise, function, sources)
-    verdicts = _run_cases(exercise, function, device, sources) + lowered.verdicts
+    verdicts = _run_in_both_orders(exercise, function, device, sources) + lowered.verdicts
     if until == "cubin" and all(verdict.outcome != "FAIL" for verdict in verdicts):
         verdicts.append(building.to_cubin(lowered, sources))  # slow, so a wrong answer skips it
     return verdicts

@@ -56,11 +56,11 @@ class Comparison:
 
 def _groupings(c: Comparison) -> Iterator[tuple[str, str, Array]]:
     """Ways to divide the output: a group's name, the plural, and each element's group."""
+    if sum(index.any() for index in c.tile_indices) > 1:
+        yield "row of tiles", "rows of tiles", c.tile_indices[-2]
+        yield "column of tiles", "columns of tiles", c.tile_indices[-1]
     if c.tile_indices:
         yield "tile", "tiles", c.tile_numbers
-        if c.want.ndim > 1:
-            yield "row of tiles", "rows of tiles", c.tile_indices[-2]
-            yield "column of tiles", "columns of tiles", c.tile_indices[-1]
     if c.want.ndim == 1:
         yield "element", "elements", c.indices[0]
     else:
@@ -117,11 +117,13 @@ def where(c: Comparison, wrong: Array) -> str:
     """Name the smallest region that holds the wrong elements. A tie goes to the tiles."""
     phrase, region = min(_regions(c, wrong), key=lambda found: int(found[1].sum()))
     share = wrong.sum() / region.sum()
-    if share == 1:
-        return phrase
-    if region.all():
-        return "nearly every element" if share >= NEARLY_ALL else "here and there"
-    return phrase if share >= NEARLY_ALL else f"{phrase} ({share:.0%} of the elements there)"
+    if share >= NEARLY_ALL:
+        return "nearly every element" if region.all() and share < 1 else phrase
+    rows = wrong.reshape(-1, wrong.shape[-1])
+    bad = rows.any(axis=1)
+    if rows[bad].mean() > max(0.5, share / NEARLY_ALL):
+        return f"{bad.sum()} of the {len(rows)} rows, and the others are right"
+    return "here and there" if region.all() else f"{phrase} ({share:.0%} of the elements there)"
 
 
 def tile_map(c: Comparison) -> list[str]:
@@ -203,7 +205,7 @@ def how(c: Comparison, wrong: Array) -> str | None:
         return "never written"
     if np.isnan(got).any():
         share = "NaN" if np.isnan(got).all() else "partly NaN"
-        return f"{share}: from a buffer read before it was set, or 0 / 0, inf / inf or inf - inf"
+        return f"{share}: from a buffer read before it was set, or 0/0, inf/inf or inf-inf"
     if np.isinf(got).any():
         share = "infinite" if np.isinf(got).all() else "partly infinite"
         return f"{share}: from an overflow, a division by zero, or a starting value left as it was"
@@ -216,8 +218,8 @@ def how(c: Comparison, wrong: Array) -> str | None:
     for phrase, moved in _rearrangements(c):
         if c.matches(moved)[wrong].mean() >= NEARLY_ALL:
             return phrase
-    if phrase := _arithmetic(c, wrong):
-        return phrase
+    if formula := _arithmetic(c, wrong):
+        return formula
     if np.array_equal(np.sort(c.got, axis=None), np.sort(c.want, axis=None)):
         return "the right values, in the wrong places"
     if (np.abs(got - c.want[wrong]) <= 10 * c.allowed[wrong]).all():

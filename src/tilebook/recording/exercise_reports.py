@@ -16,7 +16,7 @@ def attempts(solutions: Path) -> dict[str, tuple[str, str]]:
     bias = every["03_add_bias"].solution
     return {
         "untouched": ("01_axpy", every["01_axpy"].skeleton),
-        "mistaken": ("03_add_bias", edited(bias, "+ Bias[n]", "+ Bias[j]")),
+        "mistaken": ("03_add_bias", edited(bias, "Bias[n]\n", "Bias[j]\n")),
         "solved": ("03_add_bias", bias),
     } | {name: (name, each.skeleton) for name, each in every.items() if "_bug_" in name}
 
