@@ -105,6 +105,6 @@ nav:
   - Reference:
       - G Python and PyTorch: G_python_and_pytorch.md
       - H Attention background: H_attention_background.md
-      - J A study plan: J_study_plan.md
+      - J Study plan and checklist: J_study_plan.md
       - Benchmarks: benchmarks.md
       - Examples: examples/index.md
