@@ -113,6 +113,22 @@ def atomics():
     return main
 
 
+def ragged_atomics():
+    """Past the end of X, an atomic that reads X is skipped. One that reads a name sees a zero."""
+
+    @T.prim_func
+    def main(X: T.Tensor((100,), "int32"), Y: T.Tensor((4, 128), "int32")):
+        with T.Kernel(1, threads=128):
+            for i in T.Parallel(128):
+                T.atomic_add(Y[0, X[i]], 1)
+                T.atomic_add(Y[1, 0], X[i] + 1)
+                x = X[i]
+                T.atomic_add(Y[2, x], 1)
+            T.atomic_min(Y[3, :], X[0:128])
+
+    return main
+
+
 def collatz():
     """How many steps take each number to 1, up to 50; and 7 plus it times 1, 3, 7 and 9."""
     N = T.dynamic("N")

@@ -160,6 +160,13 @@ def test_atomics(kernels):
     check()
 
 
+def test_an_atomic_that_reads_past_a_tensor_is_skipped(kernels):
+    y = torch.full((4, 128), 5, dtype=torch.int32)
+    cpu.compile(kernels.ragged_atomics())(torch.ones(100, dtype=torch.int32), y)
+    assert y[:3, :2].tolist() == [[5, 105], [205, 5], [33, 105]]
+    assert y[3].tolist() == [1] * 100 + [5] * 28
+
+
 @pytest.mark.parametrize(("op", "reference"), [("sum", torch.sum), ("max", torch.amax)])
 def test_reducers(kernels, op, reference):
     kernel = cpu.compile(kernels.reducer(op))

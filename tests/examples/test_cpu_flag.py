@@ -14,7 +14,6 @@ from tilebook.scripts import Script, all_scripts
 from tilebook.site.downloads import standalone
 
 REFUSED = {
-    "ch04_lab_decoder_block": "T.any_sync",
     "ch10_codegen": "T.call_extern of negate",
     "ch10_own_instruction": "T.call_extern of relu_pack",
     "ch16_flash_attention": "T.any_sync",

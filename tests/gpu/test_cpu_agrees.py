@@ -59,6 +59,7 @@ CASES = {
         lambda: [integers(9, 128, low=-5, high=140), integers(4, 128)],
         0,
     ),
+    "ragged atomics": (kernels.ragged_atomics, lambda: [integers(100), integers(4, 128)], 0),
     "control flow": (kernels.collatz, lambda: [integers(60, low=1, high=99), integers(2, 60)], 0),
     "a reducer": (
         lambda: kernels.reducer("sum"),

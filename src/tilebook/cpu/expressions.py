@@ -8,7 +8,7 @@ from tvm import tirx
 from tilebook.cpu import ir
 from tilebook.cpu.context import Context
 from tilebook.cpu.errors import Unsupported, refusal
-from tilebook.cpu.ir import Buffer, Expr
+from tilebook.cpu.ir import Buffer, Expr, Stmt
 from tilebook.cpu.memory import Array, dense_strides
 
 _ARITHMETIC = {
@@ -192,6 +192,20 @@ def padded(context: Context, buffer: Buffer, array: Array) -> Array:
     else:
         value = rewrite(context, safe)
     return dataclasses.replace(array, padding=ir.convert(array.dtype, value))
+
+
+def if_reads_are_inside(context: Context, operands: Expr, atomic: Stmt) -> Stmt:
+    """A GPU skips an atomic whose index or value reads a tensor out of range: it does not pad."""
+    nodes: list[Expr] = []
+    for operand in operands:
+        tirx.stmt_functor.post_order_visit(operand, nodes.append)
+    for node in nodes:
+        if isinstance(node, tirx.Call) and ir.operator_name(node).endswith("_ret_elem_op"):
+            raise Unsupported("an atomic operation inside another")
+        if isinstance(node, tirx.BufferLoad) and node.buffer.scope() == "global":
+            offset = array_of(context, node.buffer).offset(rewrite_all(context, node.indices))
+            atomic = tirx.IfThenElse(offset >= 0, atomic, None)
+    return atomic
 
 
 def target(context: Context, buffer: Buffer, indices: Expr) -> tuple[Array, Expr]:

@@ -11,7 +11,7 @@ from tvm import tirx
 from tilebook.cpu import ir
 from tilebook.cpu.context import Context, Storage
 from tilebook.cpu.errors import Unsupported, refusal
-from tilebook.cpu.expressions import Undefined, layout_of, rewrite, target
+from tilebook.cpu.expressions import Undefined, if_reads_are_inside, layout_of, rewrite, target
 from tilebook.cpu.ir import Buffer, Expr, Stmt
 from tilebook.cpu.memory import Array
 from tilebook.cpu.tile_ops import rewrite_tile_op, wide
@@ -194,6 +194,8 @@ def _evaluate(context: Context, node: Expr) -> Stmt:
     if (loops := rewrite_tile_op(context, node)) is not None:
         return loops
     once = tirx.Evaluate(rewrite(context, node))
+    if name.endswith("_elem_op") and node.dtype == "handle":
+        once = if_reads_are_inside(context, arguments, once)
     if name == "atomic_add_elem_op" and context.copies > 1:
         # Outside T.Parallel, every thread of the block makes the addition.
         return ir.loop(context.variable("int32"), tirx.const(context.copies), once)

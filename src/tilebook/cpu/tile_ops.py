@@ -9,7 +9,15 @@ from tvm import tirx
 from tilebook.cpu import ir
 from tilebook.cpu.context import Context
 from tilebook.cpu.errors import Unsupported, refusal
-from tilebook.cpu.expressions import apply, array_of, padded, rewrite, rewrite_all, target
+from tilebook.cpu.expressions import (
+    apply,
+    array_of,
+    if_reads_are_inside,
+    padded,
+    rewrite,
+    rewrite_all,
+    target,
+)
 from tilebook.cpu.ir import Buffer, Expr, Stmt
 from tilebook.cpu.memory import Array
 
@@ -158,8 +166,12 @@ def _atomic(kind: str, context: Context, node: Expr) -> Stmt:
         _paired_extents(f"atomic_{kind.replace('sum', 'add')}", source, destination, destination)
 
     def update(at: Indices) -> Stmt:
-        value = source.load(source.spread(at)) if source else rewrite(context, node.args[0])
-        return destination.update(_COMBINE[kind], destination.spread(at), value)
+        combine = partial(destination.update, _COMBINE[kind], destination.spread(at))
+        if source is None:
+            value = node.args[0]
+            return if_reads_are_inside(context, [value], combine(rewrite(context, value)))
+        offset = source.offset(source.spread(at))
+        return tirx.IfThenElse(offset >= 0, combine(source.array.load(offset)), None)
 
     return _each(context, destination.long_extents, update)
 
