@@ -1,7 +1,7 @@
 """Square a vector that does not fill its last tile.
 
 Set `Y[n]` to the square of `X[n]`. This time the grid is yours to write, and `N` is not a multiple
-of `tile`. Give each block one tile and 128 threads. A kernel has no `**`, so multiply.
+of `tile`. Give each block one tile and 128 threads. An element has no `**`, so multiply.
 """
 
 from _preflight import preflight

@@ -51,6 +51,11 @@ def test_the_page_has_a_task_hints_and_a_solution(name):
     assert not re.search(r"\{\{|\]\(|\$", "".join(hints.hints(name)))
 
 
+def test_only_shell_commands_are_typed_into_the_page():
+    fences = re.findall(r"^ *```(.*)", (EXERCISES / "index.md").read_text("utf-8"), re.MULTILINE)
+    assert set(fences[::2]) == {"sh"}
+
+
 def test_copying_again_keeps_work_and_restores_what_is_missing(folder, capsys):
     (folder / "01_axpy.py").write_text("mine")
     (folder / "02_ragged_tail.py").unlink()

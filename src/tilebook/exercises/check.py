@@ -1,6 +1,7 @@
-"""Check an answer: trace it, lower it for sm_80, run it, and compile it to a cubin."""
+"""Check an answer: trace it, lower it for sm_80, and run it while nvcc makes a cubin."""
 
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from typing import Literal
 
@@ -83,9 +84,12 @@ def _verdicts(exercise: Exercise, device: str, until: str | None) -> list[Verdic
     if until is None:
         return _run_in_both_orders(exercise, function, device, sources)
     lowered = building.lower(exercise, function, sources)
+    pool = ThreadPoolExecutor(1)
+    nvcc = pool.submit(building.to_cubin, lowered, sources) if until == "cubin" else None
+    pool.shutdown(wait=False)
     verdicts = _run_in_both_orders(exercise, function, device, sources) + lowered.verdicts
-    if until == "cubin" and all(verdict.outcome != "FAIL" for verdict in verdicts):
-        verdicts.append(building.to_cubin(lowered, sources))  # slow, so a wrong answer skips it
+    if nvcc and all(verdict.outcome != "FAIL" for verdict in verdicts):
+        verdicts.append(nvcc.result())  # a wrong answer's report does not wait for it
     return verdicts
 
 

@@ -27,7 +27,8 @@ def main(solutions: Path, output: Path) -> None:
 
     with tempfile.TemporaryDirectory() as scratch:
         for record, (name, text) in attempts(solutions).items():
-            report = check(saved(Path(scratch, record, f"{name}.py"), text), "cpu")
+            exercise = saved(Path(scratch, record, f"{name}.py"), text)
+            report = check(exercise, "cpu", "cubin" if record == "solved" else "cuda source")
             if report.status != (PASSED if record == "solved" else FAILED) or report.has("skip"):
                 raise SystemExit(f"{record} did not end as it should:\n{report.text()}")
             (output / f"{record}.txt").write_text(report.text() + "\n", encoding="utf-8")
