@@ -38,7 +38,11 @@ MISTAKES = {
     "12_dynamic_rows": ('T.dynamic("M")', "64", "ok M = 64 FAIL M = 1"),
     "13_scan": ("T.cumsum(tile, dim=1)", "T.cumsum(tile)", "first Y[0, 1]"),
     "14_long_scan": ("carry += tile", "carry = tile", "how each tile is off by a constant"),
-    "15_histogram": ("if n < N:", "if True:", "where only the first element"),
+    "15_histogram": (
+        "if n < N:\n                    T.atomic_add(Counts[X[n]], 1)",
+        "value = X[n]\n                T.atomic_add(Counts[value], 1)",
+        "where only the first element",
+    ),
     "16_bug_python_counter": ("step * width", "step", "never written"),
     "17_gemm": ("T.ceildiv(K, block_K)", "K // block_K", "where nearly every element"),
     "18_bug_missing_clear": ("T.clear(acc)", "T.clear(A_shared)", "where every element how NaN"),
