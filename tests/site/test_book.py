@@ -14,10 +14,12 @@ from tilebook.scripts import all_scripts
 
 expect.set_options(timeout=60_000)
 
-WRITTEN = sorted(DOCS.glob("*.md"))
+WRITTEN = [*sorted(DOCS.glob("*.md")), DOCS / "exercises" / "index.md"]
 PAGES = [
-    *("" if page.stem == "index" else f"{page.stem}/" for page in WRITTEN),
+    "",
+    *(f"{page.stem}/" for page in WRITTEN if page.stem != "index"),
     *(f"notebooks/{notebook.stem}/" for notebook in DOCS.glob("notebooks/*.ipynb")),
+    "exercises/",
     "examples/",
     "examples/ch13_gemm/",
 ]

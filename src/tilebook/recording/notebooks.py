@@ -19,6 +19,7 @@ def executed(path: Path) -> str:
         kernel_name="python3",
         timeout=300,
         record_timing=False,
+        extra_arguments=["--IPKernelApp.log_level=ERROR"],
         coalesce_streams=True,
         resources={"metadata": {"path": str(path.parent)}},
     ).execute()
