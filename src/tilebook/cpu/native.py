@@ -106,7 +106,8 @@ def run(library: ctypes.CDLL, program: Program, words: Sequence[int]) -> None:
     worker = threading.Thread(target=work)
     try:
         worker.start()
-        finished.wait()
+        while not finished.wait(0.1):  # an endless wait misses a signal that comes as it begins
+            pass
     finally:
         launch.interrupted = 1
         if worker.is_alive():
