@@ -99,12 +99,19 @@ def all_recipes(docs: Path) -> Iterator[Recipe]:
     os.environ.update(jobs.pinned_toolkit())
     harness = docs / "examples" / "_harness.py"
     for script in all_scripts(docs / "examples"):
+        runner = sorted(HERE.parent.glob("cpu/*.*")) if "cpu_runner" in script.source else []
         for arch in script.archs:
             folder = f"recorded/examples/{script.name}/{arch}"
             yield Recipe(
                 f"{script.name}.{arch}",
                 folder,
-                [script.path, *(s.path for s in script.siblings), harness, HERE / "recipes.py"],
+                [
+                    script.path,
+                    *(s.path for s in script.siblings),
+                    harness,
+                    *runner,
+                    HERE / "recipes.py",
+                ],
                 partial(example_files, script, arch, folder),
                 [f"{folder}/output.txt"] if script.describes_the_machine else [],
             )
