@@ -2,7 +2,8 @@
 
 For each head, set `Out` to `softmax(Q @ K.T / sqrt(D)) @ V`, where query `m` sees only keys 0 to
 `m`. Each block takes `block_M` queries of one head, and walks along the keys `block_N` at a time.
-Only one tile of scores ever exists. You have already written every part but the mask.
+Only one tile of scores ever exists. You have already written every part but the mask. As in
+exercise 25, pass `policy=FULL_ROW` to both products.
 """
 
 from _preflight import preflight

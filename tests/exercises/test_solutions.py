@@ -170,6 +170,20 @@ def test_a_loop_with_no_kernel_gets_advice_and_no_dump(attempt):
     assert "T.func_attr" not in printed
 
 
+@pytest.mark.parametrize(
+    ("name", "old", "new", "advice"),
+    [
+        ("25_attention", "Policy.FullRow", "Policy.FullCol", "FullRow to both"),
+        ("25_attention", "T.gemm(probs", "T.gemm(scores", "two float16 inputs"),
+        ("26_causal_flash_attention", "transpose_B=True", "transpose_B=False", "For A @ B.T"),
+        ("06_row_sum", "T.reduce_sum(x, total,", "total = T.reduce_sum(x,", "returns nothing"),
+        ("01_axpy", "alpha * X[n] + Y[n]\n", "X + 1\n", "not on whole tiles"),
+    ],
+)
+def test_an_error_that_names_no_cure_gets_advice(name, old, new, advice, attempt):
+    assert advice in words(attempt(name, old, new))
+
+
 def test_a_compile_error_has_the_readers_line_and_no_stack(attempt):
     printed = attempt("17_gemm", "block_K: int = 32", "block_K: int = 40").text()
     assert "FAIL it does not compile for sm_80" in printed

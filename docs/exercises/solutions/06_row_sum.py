@@ -1,7 +1,8 @@
 """Add up each row of a matrix.
 
 Set `Y[m]` to the sum of row `m` of `X`. Each block takes `rows` whole rows, which are short enough
-to fit in a fragment.
+to fit in a fragment. Use tile operations: the fragment is spread over the threads, so `range` loops
+that add up its elements would be right on the CPU and wrong on a GPU.
 """
 
 from _preflight import preflight

@@ -29,6 +29,7 @@ RACE = (
     "Several iterations of one T.Parallel loop write to the same element of `{}`. On a GPU they "
     "run at once, and some of the writes are lost. Use a reduction, or T.atomic_add."
 )
+WHOLE_TILE = "Arithmetic works on elements, and not on whole tiles. Write a T.Parallel loop."
 # What to do about the messages that do not say, by a part of each.
 ADVICE = {
     "no available layout found": (
@@ -36,6 +37,27 @@ ADVICE = {
         "a T.Parallel loop over its whole shape, and use T.if_then_else to change only a part."
     ),
     "directly accessed by host memory": "Code that touches a tensor goes under `with T.Kernel`.",
+    "Layout infer conflict": (
+        "If one T.gemm feeds another, you need no shared memory: pass "
+        "policy=T.GemmWarpPolicy.FullRow to both."
+    ),
+    "operand dtype configuration": (
+        "Give T.gemm two float16 inputs. T.copy converts a float32 fragment into a float16 one."
+    ),
+    "abs(source->scale)": (
+        "The compiler cannot share a fragment among the threads as this needs, and the cause may "
+        "be on an earlier line. Index a fragment in a T.Parallel loop, and not with `range` alone."
+    ),
+    "'Buffer' and": WHOLE_TILE,
+    "and 'Buffer'": WHOLE_TILE,
+    "argument: 'out'": (
+        "A reduction returns nothing. It writes into its second argument, as in "
+        "T.reduce_sum(x, total, dim=1)."
+    ),
+    "T.gemm K shape check": (
+        "The first tile needs as many columns as the second has rows. For A @ B.T, pass "
+        "transpose_B=True."
+    ),
 }
 
 
