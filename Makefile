@@ -35,7 +35,7 @@ $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
 .venv/has-site: pyproject.toml constraints.txt | $(BIN)/python
-	$(PIP) --editable .
+	$(PIP) --no-compile --editable .
 	touch $@
 
 # A torch that is already in .venv stays: it may be the build that matches the GPU's driver.

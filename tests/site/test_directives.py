@@ -102,7 +102,7 @@ def test_a_stale_measurement_is_shown_as_stale_and_fails_nothing(docs, call, cap
         ('listing("ch01_toy", "g")', "does not define 'g'"),
         ('listing("ch01_toy", mark="gone")', "no line contains 'gone'"),
         ('listing("ch01_toy", only="gone")', "nothing is left"),
-        ('listing("ch01_toy", strat="f")', "strat"),
+        ('listing("ch01_toy", begin="f")', "begin"),
         ('output("ch01_toy", "step")', "no record step.txt"),
         ('speed("ch01_toy", "huge", "cublas")', "no measurement that fits"),
         ('measured("ch01_toy", ".*")', "2 rows fit"),
