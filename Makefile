@@ -5,6 +5,9 @@ PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constr
 KERNEL_SIGNATURES := --allow-untyped-defs --allow-incomplete-defs --allow-untyped-decorators \
 	--disable-error-code valid-type
 
+# The site is installed without bytecode, so Python must be free to keep what it compiles.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: serve book setup lint test record
 
 serve: .venv/has-site  ## Serve the book. ARGS="--port 8001" picks another port.

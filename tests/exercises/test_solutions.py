@@ -156,6 +156,22 @@ def test_a_race_fails_although_the_cpu_gets_it_right(name, old, new, attempt):
     assert f"{name}.py, line " in report.text()
 
 
+def test_walking_a_fragment_serially_fails_although_the_cpu_gets_it_right(attempt):
+    loops = [
+        "for i in range(rows):",
+        '    running = T.alloc_var("float32", init=0)',
+        "    for j in range(N):",
+        "        running += x[i, j]",
+        "    Y[block * rows + i] = running",
+    ]
+    indent = "\n" + " " * 12
+    old = f"T.reduce_sum(x, total, dim=1){indent}T.copy(total, Y[block * rows])"
+    report = attempt("06_row_sum", old, indent.join(loops))
+    assert report.status == 1
+    assert "FAIL a fragment is walked serially" in words(report)
+    assert "running += x[i, j] The fragment `x`" in words(report)
+
+
 def test_an_answer_that_needs_its_iterations_in_order_fails(attempt):
     loop = "for i, j in T.Parallel(rows, N - 1):\n" + " " * 16 + "tile[i, j + 1] += tile[i, j]"
     report = attempt("13_scan", "T.cumsum(tile, dim=1)", loop, until=None)

@@ -1,5 +1,6 @@
 """Trace a reader's kernel and compile it for sm_80, and say what stops that, at which line."""
 
+import itertools
 import logging
 import os
 import sys
@@ -18,6 +19,7 @@ from tilebook.compiler.races import is_plausible
 from tilebook.compiler.sources import Sources
 from tilebook.compiler.toolkit import assemble, find_toolkit
 from tilebook.exercises.exercise import Exercise
+from tilebook.exercises.fragments import serial_accesses
 from tilebook.exercises.report import Verdict, wrapped
 from tilebook.exercises.skeletons import BLANK, TODO
 from tilebook.explain.model import Listing
@@ -28,6 +30,10 @@ UNSET = "read before initialization"
 RACE = (
     "Several iterations of one T.Parallel loop write to the same element of `{}`. On a GPU they "
     "run at once, and some of the writes are lost. Use a reduction, or T.atomic_add."
+)
+SERIAL = (
+    "The fragment `{}` is indexed outside a T.Parallel loop. On a GPU each thread holds only part "
+    "of it, and would use that part whatever the index. Use T.Parallel, or a tile operation."
 )
 WHOLE_TILE = "Arithmetic works on elements, and not on whole tiles. Write a T.Parallel loop."
 # What to do about the messages that do not say, by a part of each.
@@ -145,7 +151,7 @@ def _warning(message: Message, sources: Sources) -> Verdict:
 
 
 def lower(exercise: Exercise, function: Node, sources: Sources) -> Lowered:
-    """Lower to CUDA, and look for races, which the CPU cannot show."""
+    """Lower to CUDA, and look for the mistakes that the CPU cannot show."""
     passes: list[str] = []
     unscheduled: list[Node] = []
 
@@ -176,6 +182,9 @@ def lower(exercise: Exercise, function: Node, sources: Sources) -> Lowered:
         for race in races
         if is_plausible(unscheduled[0], race.text)
     ]
+    for statement, name in itertools.islice(serial_accesses(function.body), 1):
+        message = Message(SERIAL.format(name), ir.origin(statement, sources))
+        verdicts.append(Verdict("FAIL", "a fragment is walked serially", shown(message, sources)))
     return Lowered(cuda, lowering, verdicts + [_warning(each, sources) for each in warnings])
 
 

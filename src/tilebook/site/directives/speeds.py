@@ -7,7 +7,7 @@ from tilebook.site import measurements
 from tilebook.site.context import Context, Html, template
 from tilebook.site.directives import directive
 from tilebook.site.directives.code import script
-from tilebook.site.directives.figures import bars
+from tilebook.site.directives.figures import bars, table
 from tilebook.site.measurements import STALE, Row, Wanted, baseline_name, headline_rows
 
 
@@ -111,6 +111,19 @@ def headlines(context: Context, picks: Sequence[Sequence[str]]) -> Html:
         values.append((text, row.speed(baseline)))
     caption = f"Speed on an {context.headline_gpu}, as a multiple of the baseline's."
     return bars(context, values, caption, form="{:.2f}×", line=1.0)
+
+
+@directive
+def speed_summary(context: Context, picks: Sequence[Sequence[str]]) -> Html:
+    """A line for each pick, which is (label, example, cases, baseline, kernel, arch)."""
+    lines = []
+    for label, example, case, baseline, kernel, arch in picks:
+        count = len(headline_rows(context, example, case, kernel, arch))
+        mean, worst = (
+            speed(context, example, case, baseline, kernel, arch, of) for of in ("geomean", "min")
+        )
+        lines.append([label, arch, count, baseline_name(baseline), mean, worst])
+    return table(context, ["Kernel", "Lowering", "Cases", "Against", "Mean", "Worst"], lines)
 
 
 @directive

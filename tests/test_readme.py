@@ -1,0 +1,25 @@
+"""The README repeats the headline speeds by hand, so they are compared with the records."""
+
+import re
+
+from tilebook.paths import DOCS, ROOT
+from tilebook.site.context import Context
+from tilebook.site.directives.speeds import speed
+
+FIVE = "(2048x2048x2048|4096x4096x4096|8192x8192x8192|4096x14336x4096|8192x4096x14336) float16"
+CASES = {
+    "ch13_gemm": ("4096x4096x4096 float16", "cublas"),
+    "ch17_hopper_gemm": (FIVE, "cublas"),
+    "ch16_flash_attention": ("4x16x4096x128 float16", "cudnn"),
+    "ch17_hopper_attention": (".*x(1024|4096|16384)x(64|128) float16.*", "cudnn"),
+    "ch15_online_softmax": ("32768x4096 float16", "copy"),
+}
+
+
+def test_the_headlines_are_the_recorded_speeds():
+    readme = (ROOT / "README.md").read_text(encoding="utf-8")
+    quoted = re.findall(r"^\| `(\w+)\.(\w+)` \|.*\| ([\d.]+×)", readme, re.MULTILINE)
+    assert [example for example, _, _ in quoted] == list(CASES)
+    context = Context(DOCS, "README.md", "NVIDIA H200")
+    for example, function, figure in quoted:
+        assert speed(context, example, *CASES[example], function).split()[0] == figure
