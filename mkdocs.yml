@@ -38,7 +38,6 @@ theme:
     - content.code.copy
     - content.tabs.link
     - navigation.footer
-    - navigation.indexes
     - navigation.sections
     - search.highlight
 

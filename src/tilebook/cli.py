@@ -3,6 +3,7 @@
 import argparse
 import difflib
 import os
+import socket
 import subprocess
 import sys
 from collections.abc import Sequence
@@ -33,15 +34,16 @@ def _fail(message: str) -> int:
 
 
 def _serve(args: argparse.Namespace) -> int:
-    try:
-        return _mkdocs(
-            "serve", "--livereload", "--no-strict", "--dev-addr", f"{args.host}:{args.port}"
-        )
+    address = f"{args.host}:{args.port}"
+    try:  # MkDocs would find out only after building the whole book
+        family = socket.AF_INET6 if ":" in args.host else socket.AF_INET
+        socket.create_server((args.host, args.port), family=family).close()
     except OSError as error:
         return _fail(
-            f"cannot listen on {args.host}:{args.port} ({error.strerror}). "
+            f"cannot listen on {address} ({error.strerror}). "
             "Choose another address with --port or --host."
         )
+    return _mkdocs("serve", "--livereload", "--no-strict", "--dev-addr", address)
 
 
 def _build(args: argparse.Namespace) -> int:

@@ -28,7 +28,7 @@ def _with_examples(nav: object, pages: list[object]) -> object:
         return [_with_examples(item, pages) for item in nav]
     if isinstance(nav, dict):
         return {title: _with_examples(item, pages) for title, item in nav.items()}
-    return [INDEX, *pages] if nav == INDEX else nav
+    return [{"All examples": INDEX}, *pages] if nav == INDEX else nav
 
 
 class BookPlugin(BasePlugin[BookConfig]):  # type: ignore[no-untyped-call]
