@@ -59,6 +59,12 @@ def test_a_record_edited_by_hand_fails_the_check(docs):
     assert main(docs, "--check") == 1
 
 
+def test_the_names_that_nvcc_makes_up_do_not():
+    name = "_ZN39_INTERNAL_{}_9_kernel_cu_1b63e0854cuda3endE"
+    one, other = (record.steady(name.format(made_up)) for made_up in ("ae25217c", "0badf00d"))
+    assert one == other == "_ZN39_INTERNAL_00000000_9_kernel_cu_000000004cuda3endE"
+
+
 def test_a_comment_does_not(docs):
     edit(docs, "import json, sys", "import json, sys  # a remark")
     assert main(docs, "--check") == 0

@@ -3,6 +3,7 @@
 import argparse
 import difflib
 import itertools
+import re
 import sys
 import time
 from collections.abc import Sequence
@@ -15,6 +16,11 @@ from tilebook.recording.memo import Files, Memo
 from tilebook.recording.recipes import Recipe, all_recipes
 
 GENERATED_FOLDERS = ("recorded/examples", "recorded/explorers")
+
+
+def steady(text: str) -> str:
+    """Blank the hashes that nvcc puts in private names: they come from a temporary path."""
+    return re.sub(r"[0-9a-f]{8}(_\d+_kernel_cu_)[0-9a-f]{8}", r"00000000\g<1>00000000", text)
 
 
 def stored(docs: Path, owned: str) -> Files:
@@ -57,6 +63,7 @@ def refresh(recipe: Recipe, docs: Path, check: bool, fresh: bool) -> list[str]:
         except Exception as error:
             return [str(error)]
         memo.keep(new)
+    new = {name: steady(text) for name, text in new.items()}
     old = stored(docs, recipe.owns)
     as_before = new | {name: old[name] for name in recipe.volatile if name in old}
     return reconcile(docs, old, old if as_before == old and not fresh else new, check)
