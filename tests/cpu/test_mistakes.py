@@ -220,3 +220,5 @@ def test_the_cache_spares_the_compiler_unless_it_is_damaged(kernels, tmp_path, m
     library.write_bytes(start)
     with pytest.raises(cpu.MissingCompiler, match=r"g\+\+ was not found"):
         cpu.compile(kernels.collatz())
+    # TVM reads every loaded library by its path to make a backtrace, and would crash on this one.
+    library.unlink()
