@@ -1,3 +1,5 @@
+import ast
+
 import pytest
 
 from tilebook.scripts import Script, select, source_hash
@@ -40,6 +42,15 @@ def test_prose_and_formatting_do_not_change_the_hash(old, new):
 )
 def test_code_changes_the_hash(old, new):
     assert source_hash(SOURCE.replace(old, new)) != source_hash(SOURCE)
+
+
+def test_an_empty_piece_of_a_format_does_not_change_the_hash(monkeypatch):
+    expected, tree = source_hash('f"{x:{form}}"'), ast.parse('f"{x:{form}}"')
+    tree.body[0].value.values[0].format_spec.values.append(ast.Constant(""))
+    with monkeypatch.context() as patch:
+        patch.setattr(ast, "parse", lambda source: tree)
+        found = source_hash("")
+    assert found == expected
 
 
 def test_listing_a_symbol(tmp_path):

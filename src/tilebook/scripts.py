@@ -17,6 +17,8 @@ def _canonical(node: object) -> object:
     """The code as nested lists, equal on every Python version, with no docstrings."""
     if isinstance(node, list):
         return [_canonical(item) for item in node if not _is_inert(item)]
+    if isinstance(node, ast.JoinedStr):  # Python 3.12 ends a format like {x:{form}} with ""
+        node = ast.JoinedStr([part for part in node.values if getattr(part, "value", None) != ""])
     if isinstance(node, ast.AST):
         # Newer Pythons add fields, which are empty in code that older ones can read.
         fields = [(k, v) for k, v in sorted(ast.iter_fields(node)) if v is not None and v != []]
