@@ -14,7 +14,6 @@ from _harness import (
     lowering,
     matrices,
     no_spills,
-    packed,
     preflight,
     running_on,
     shared_memory,
@@ -22,6 +21,8 @@ from _harness import (
 )
 
 preflight(__name__, __doc__)
+
+from typing import Any
 
 import tilelang
 import tilelang.language as T
@@ -68,6 +69,65 @@ def gemm(
     return gemm
 
 
+def view_type(name: str, shape: tuple[Any, Any], dtype: str, transposed: bool) -> T.Buffer:
+    """A matrix, or its transpose, with a row stride that is read at each call."""
+    stored = shape[::-1] if transposed else shape
+    return T.StridedTensor(stored, (T.dynamic(f"{name}_stride"), 1), dtype)
+
+
+@tilelang.jit
+def gemm_on_views(
+    dtype: str,
+    transpose_A: bool,
+    transpose_B: bool,
+    block_M: int = 128,
+    block_N: int = 128,
+    block_K: int = 64,
+    stages: int = 3,
+    threads: int = 128,
+    policy: T.GemmWarpPolicy = T.GemmWarpPolicy.Square,
+) -> T.PrimFunc:
+    """`gemm`, for operands that have gaps between their rows, or that are stored transposed."""
+    M = T.dynamic("M_vectors") * VECTOR if transpose_A else T.dynamic("M")
+    N, K = T.dynamic("N_vectors") * VECTOR, T.dynamic("K_vectors") * VECTOR
+    order_A, order_B = (slice(None, None, -1 if each else 1) for each in (transpose_A, transpose_B))
+
+    @T.prim_func
+    def gemm_on_views(
+        A: view_type("a", (M, K), dtype, transpose_A),
+        B: view_type("b", (K, N), dtype, transpose_B),
+        C: T.Tensor((M, N), dtype),
+    ):
+        with T.Kernel(T.ceildiv(N, block_N), T.ceildiv(M, block_M), threads=threads) as (bx, by):
+            T.assume(A.strides[0] % VECTOR == 0)
+            T.assume(B.strides[0] % VECTOR == 0)
+            A_shared = T.alloc_shared((block_M, block_K)[order_A], dtype)
+            B_shared = T.alloc_shared((block_K, block_N)[order_B], dtype)
+            C_shared = T.alloc_shared((block_M, block_N), dtype)
+            acc = T.alloc_fragment((block_M, block_N), "float32")
+
+            T.use_swizzle(8)
+            T.clear(acc)
+            for k in T.Pipelined(T.ceildiv(K, block_K), num_stages=stages):
+                T.copy(A[(by * block_M, k * block_K)[order_A]], A_shared)
+                T.copy(B[(k * block_K, bx * block_N)[order_B]], B_shared)
+                T.gemm(A_shared, B_shared, acc, transpose_A, transpose_B, policy=policy)
+            T.copy(acc, C_shared)
+            T.copy(C_shared, C[by * block_M, bx * block_N])
+
+    return gemm_on_views
+
+
+def as_stored(matrix: torch.Tensor) -> tuple[torch.Tensor, bool]:
+    """The matrix or its transpose, whichever has rows of whole vectors, or else a copy."""
+    for stored, transposed in ((matrix.detach(), False), (matrix.detach().T, True)):
+        gap, step = stored.stride()
+        whole_vectors = stored.shape[1] % VECTOR == gap % VECTOR == stored.data_ptr() % 16 == 0
+        if whole_vectors and step == 1 and 0 < gap < 2**30:
+            return stored, transposed
+    return matrix.new_empty(matrix.shape).copy_(matrix.detach()), False
+
+
 def tiling(arch: str) -> dict[str, object]:
     """The defaults fit the 99 KB of shared memory of every GPU since Ampere. Hopper has more."""
     if arch == "sm_90a":
@@ -81,7 +141,8 @@ MAX_ROWS = 65535 * 128  # a grid is at most 65,535 blocks tall
 def matmul(a: torch.Tensor, b: torch.Tensor) -> torch.Tensor:
     """Return `a @ b` for CUDA matrices of shapes (M, K) and (K, N). It records no gradient.
 
-    An input that is not contiguous, or whose rows are not a multiple of 8 long, is copied first.
+    A slice or a transpose is read in place if its stored rows start and end on 16-byte boundaries.
+    Any other input is copied first, as is one whose K or N is not a multiple of 8.
     """
     check_tensors((torch.float16, torch.bfloat16), rank=2, a=a, b=b)
     (M, K), N = a.shape, b.shape[1]
@@ -93,13 +154,18 @@ def matmul(a: torch.Tensor, b: torch.Tensor) -> torch.Tensor:
 
     # Zeros add nothing to a product, so padding changes no result.
     pad_N, pad_K = -N % VECTOR, -K % VECTOR
-    a = packed(F.pad(a, (0, pad_K)) if pad_K else a)
-    b = packed(F.pad(b, (0, pad_N, 0, pad_K)) if pad_N or pad_K else b)
+    a, transpose_A = as_stored(F.pad(a, (0, pad_K)) if pad_K else a)
+    b, transpose_B = as_stored(F.pad(b, (0, pad_N, 0, pad_K)) if pad_N or pad_K else b)
+    plain = a.is_contiguous() and b.is_contiguous() and not (transpose_A or transpose_B)
     c = a.new_empty(M, N + pad_N)
     with running_on(device):
-        kernel = gemm(dtype_name(a.dtype), **tiling(lowering(device)))
-        for row in range(0, M, MAX_ROWS):
-            kernel(a[row : row + MAX_ROWS], b, c[row : row + MAX_ROWS])
+        dtype, tiles = dtype_name(a.dtype), tiling(lowering(device))
+        if plain:
+            kernel = gemm(dtype, **tiles)
+        else:
+            kernel = gemm_on_views(dtype, transpose_A, transpose_B, **tiles)
+        for rows, out in zip(a.split(MAX_ROWS, int(transpose_A)), c.split(MAX_ROWS), strict=True):
+            kernel(rows, b, out)
     return c[:, :N].contiguous() if pad_N else c
 
 
@@ -134,6 +200,8 @@ example.check(
         matrices(0, 8, 8),
         matrices(8, 8, 0),
         Case("transposed views", lambda: [torch.randn(264, 264).half().T for _ in "ab"]),
+        Case("x @ W.T", lambda: [torch.randn(130, 264).half(), torch.randn(520, 264).half().T]),
+        Case("slices", lambda: [torch.randn(200, 272).half()[:, 8:208] for _ in "ab"]),
         Case("offset views", lambda: [torch.randn(4097).half()[1:].view(64, 64) for _ in "ab"]),
     ],
 )

@@ -25,6 +25,7 @@ preflight(__name__, __doc__)
 import math
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import tilelang
 import tilelang.language as T
@@ -37,12 +38,40 @@ from torch.nn.functional import scaled_dot_product_attention
 # registers where the second one needs its input.
 FULL_ROW = T.GemmWarpPolicy.FullRow
 NEG_INF = -T.infinity("float32")
+VECTOR = 8  # elements in 16 bytes
 SLACK = 8  # a row keeps its old maximum until a weight would pass 2**SLACK
 
 
 def column(part: int, j: int) -> int:
     """Four threads share a row of scores, in pairs of columns. This is thread `part`'s j-th."""
     return j // 2 * 8 + part * 2 + j % 2
+
+
+def strided(name: str, shape: tuple[Any, ...], dtype: str) -> T.Buffer:
+    """A parameter whose last axis is contiguous. Its other strides are read at each call."""
+    strides = [T.dynamic(f"{name}_stride_{axis}", "int64") for axis in range(len(shape) - 1)]
+    return T.StridedTensor(shape, (*strides, 1), dtype)
+
+
+def up_to(X: T.Buffer, end: int) -> T.Buffer:
+    """A view of X that ends at row `end`, with strides that are visibly multiples of 16 bytes."""
+    B, H, _, D = X.shape
+    strides = [stride // VECTOR * VECTOR for stride in X.strides[:3]]
+    return T.StridedTensor((B, H, end, D), (*strides, 1), X.dtype, data=X.data)
+
+
+def input_types(heads: int, S: int, D: int, dtype: str, views: bool) -> list[T.Buffer]:
+    """Q, K and V have one axis for all the heads. Views need two, with a stride for each."""
+    shape = T.dynamic("B"), T.dynamic("H"), S, D
+    return [strided(x, shape, dtype) if views else T.Tensor((heads, S, D), dtype) for x in "qkv"]
+
+
+def head_rows(X: T.Buffer, head: int, start: int, count: int) -> Any:
+    """A tile of either kind of input."""
+    if len(X.shape) == 3:
+        return X[head, start : start + count, :]
+    batch, head = T.truncdiv(head, X.shape[1]), T.truncmod(head, X.shape[1])
+    return up_to(X, X.shape[2])[batch, head, start : start + count, :]
 
 
 @tilelang.jit(pass_configs={"tl.enable_fast_math": True})  # exp2 becomes one instruction
@@ -57,16 +86,18 @@ def flash_attention(
     padding: int = 0,
     async_q: bool = False,
     q_in_registers: bool = False,
+    views: bool = False,
 ) -> T.PrimFunc:
     heads, S = T.dynamic("heads"), T.dynamic("S")
+    q_type, k_type, v_type = input_types(heads, S, D, dtype, views)
     if async_q and q_in_registers:
         raise ValueError("async_q and q_in_registers cannot both be set")
 
     @T.prim_func
     def flash_attention(
-        Q: T.Tensor((heads, S, D), dtype),
-        K: T.Tensor((heads, S, D), dtype),
-        V: T.Tensor((heads, S, D), dtype),
+        Q: q_type,
+        K: k_type,
+        V: v_type,
         Out: T.Tensor((heads, S, D), dtype),
         scale: T.float32,  # positive, and includes log2(e) so that exp can be exp2
     ):
@@ -98,9 +129,9 @@ def flash_attention(
             m0 = (T.ceildiv(S, block_M) - 1 - bx) * block_M
             steps = T.ceildiv(m0 + block_M if causal else S, block_N)
             if async_q:  # nothing waits here: the wait for K's first tile covers earlier copies
-                T.async_copy(Q[head, m0 : m0 + block_M, :], Q_shared)
+                T.async_copy(head_rows(Q, head, m0, block_M), Q_shared)
             else:
-                T.copy(Q[head, m0 : m0 + block_M, :], Q_shared)
+                T.copy(head_rows(Q, head, m0, block_M), Q_shared)
                 if q_in_registers:
                     T.copy(Q_shared, queries)
             T.clear(acc)
@@ -109,7 +140,7 @@ def flash_attention(
 
             for n in T.Pipelined(steps, num_stages=stages):
                 n0 = n * block_N
-                T.copy(K[head, n0 : n0 + block_N, :], K_shared)
+                T.copy(head_rows(K, head, n0, block_N), K_shared)
                 T.gemm(
                     queries, K_shared, scores, transpose_B=True, policy=FULL_ROW, clear_accum=True
                 )
@@ -147,7 +178,7 @@ def flash_attention(
                         part_sum[i, part] += scores[i, column(part, j)]
                 T.copy(scores, probs)
 
-                T.copy(V[head, n0 : n0 + block_N, :], V_shared)
+                T.copy(head_rows(V, head, n0, block_N), V_shared)
                 T.gemm(probs, V_shared, acc, policy=FULL_ROW)
 
             T.reduce_sum(part_sum, row_sum, dim=1)
@@ -195,6 +226,26 @@ def with_positive_scale(q: torch.Tensor, scale: float) -> tuple[torch.Tensor, fl
     return (-q, -scale) if scale < -1e-30 else (q * scale, 1.0)
 
 
+def in_place(x: torch.Tensor) -> torch.Tensor:
+    """x itself if every row is contiguous and starts on a 16-byte boundary, or else a copy."""
+    *strides, last = x.stride()
+    if last == 1 and x.data_ptr() % 16 == 0:
+        if all(strides) and math.gcd(*strides) % VECTOR == 0:  # TMA refuses a stride of zero
+            return x
+        # Nothing steps along an axis of one element, so any stride will do there.
+        strides = [VECTOR if x.shape[axis] == 1 else each for axis, each in enumerate(strides)]
+        if all(strides) and math.gcd(*strides) % VECTOR == 0:
+            return x.detach().as_strided(x.shape, (*strides, 1))
+    return x.new_empty(x.shape).copy_(x.detach())
+
+
+def kernel_inputs(*tensors: torch.Tensor) -> tuple[list[torch.Tensor], bool]:
+    """The tensors as `input_types` declares them, and whether they are views."""
+    if all(x.is_contiguous() for x in tensors) or tensors[0].shape[1] > MAX_HEADS:
+        return [packed(x).flatten(0, 1) for x in tensors], False
+    return [in_place(x.detach()) for x in tensors], True
+
+
 def flash_attention_forward(
     q: torch.Tensor,
     k: torch.Tensor,
@@ -204,7 +255,8 @@ def flash_attention_forward(
 ) -> torch.Tensor:
     """Return softmax(q kᵀ · sm_scale) v for CUDA tensors of one shape. It records no gradient.
 
-    `sm_scale` defaults to 1 / sqrt(D). An input that is not contiguous is copied first.
+    `sm_scale` defaults to 1 / sqrt(D). A view is read in place if its rows are contiguous, and
+    start on 16-byte boundaries. Any other is copied first.
     """
     scale = checked_scale(q, k, v, sm_scale)
     device = check_device(q=q, k=k, v=v)
@@ -212,14 +264,16 @@ def flash_attention_forward(
     if q.numel() == 0:
         return out
 
-    B, H, S, D = q.shape
+    _, H, S, D = q.shape
     q, scale = with_positive_scale(q, scale)
-    tensors = [packed(x).view(B * H, S, D) for x in (q, k, v, out)]
+    inputs, views = kernel_inputs(q, k, v)
+    heads = H if views else 1  # in one step along an input's first axis
     with running_on(device):
         tiles = tiling(lowering(device), D)
-        kernel = flash_attention(D, bool(causal), dtype_name(q.dtype), **tiles)
-        for head in range(0, B * H, MAX_HEADS):
-            kernel(*(x[head : head + MAX_HEADS] for x in tensors), scale * math.log2(math.e))
+        kernel = flash_attention(D, bool(causal), dtype_name(q.dtype), **tiles, views=views)
+        parts = (x.split(MAX_HEADS // heads) for x in (*inputs, out.view(-1, heads, S, D)))
+        for *some, results in zip(*parts, strict=True):
+            kernel(*some, results.view(-1, S, D), scale * math.log2(math.e))
     return out
 
 

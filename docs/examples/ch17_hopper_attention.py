@@ -13,7 +13,6 @@ from _harness import (
     dtype_name,
     lacks,
     no_spills,
-    packed,
     preflight,
     running_on,
     uses,
@@ -29,7 +28,16 @@ from typing import Any
 import tilelang
 import tilelang.language as T
 import torch
-from ch16_flash_attention import checked_scale, growing_keys, qkv, reference, with_positive_scale
+from ch16_flash_attention import (
+    checked_scale,
+    growing_keys,
+    head_rows,
+    input_types,
+    kernel_inputs,
+    qkv,
+    reference,
+    with_positive_scale,
+)
 from tilelang.layout import make_swizzled_layout
 from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.nn.functional import scaled_dot_product_attention
@@ -163,10 +171,11 @@ def hopper_attention(
     lazy: bool = True,
     overlap: bool = True,
     ping_pong: bool = True,
+    views: bool = False,
 ) -> T.PrimFunc:
     """One producer warpgroup, and consumer warpgroups that own 64 rows of a tile each.
 
-    The last three arguments exist so that each idea can be switched off and measured.
+    `lazy`, `overlap` and `ping_pong` exist so that each idea can be switched off and measured.
     """
     groups = GROUPS[D]
     producer_registers, consumer_registers = {2: (24, 240), 3: (32, 160)}[groups]
@@ -174,6 +183,7 @@ def hopper_attention(
     block_M, consumers = 64 * groups, 128 * groups
     STORE, TURN = 1, 1 + groups  # named barriers, one of each for a consumer; 0 is __syncthreads
     heads, S = T.dynamic("heads"), T.dynamic("S")
+    q_type, k_type, v_type = input_types(heads, S, D, dtype, views)
 
     def dealt(wave: int, tiles: int) -> Any:
         """Deal the tiles to the blocks left to right, then right to left, counting down to 0."""
@@ -242,9 +252,9 @@ def hopper_attention(
 
     @T.prim_func
     def hopper_attention(
-        Q: T.Tensor((heads, S, D), dtype),
-        K: T.Tensor((heads, S, D), dtype),
-        V: T.Tensor((heads, S, D), dtype),
+        Q: q_type,
+        K: k_type,
+        V: v_type,
         Out: T.Tensor((heads, S, D), dtype),
         scale: T.float32,  # positive, and includes log2(e) so that exp can be exp2
         tiles: T.int32,  # in one head: as a parameter, it takes up no register
@@ -273,16 +283,16 @@ def hopper_attention(
                 if tx < consumers + 32:
                     while dealt(wave, tiles) >= 0:
                         head, m0 = locate(wave, tiles, section)
-                        queries.load(wave, Q[head, m0 : m0 + block_M, :])
+                        queries.load(wave, head_rows(Q, head, m0, block_M))
                         for n in T.unroll(key_blocks(m0), unroll_factor=1):
-                            keys.load(base + n, K[head, n * block_N : (n + 1) * block_N, :])
+                            keys.load(base + n, head_rows(K, head, n * block_N, block_N))
                         base += key_blocks(m0)
                         wave += 1
                 elif tx < consumers + 64:
                     while dealt(wave, tiles) >= 0:
                         head, m0 = locate(wave, tiles, section)
                         for n in T.unroll(key_blocks(m0), unroll_factor=1):
-                            values.load(base + n, V[head, n * block_N : (n + 1) * block_N, :])
+                            values.load(base + n, head_rows(V, head, n * block_N, block_N))
                         base += key_blocks(m0)
                         wave += 1
             else:  # the consumers
@@ -394,9 +404,10 @@ def launch(
     # A head's K and V take 4·S·D bytes. A quarter of L2 measured better than a half.
     section = min(B * H, max(2, l2_bytes // 4 // (4 * S * D)))
     out = q.new_empty(q.shape)
-    tensors = [packed(x).view(B * H, S, D) for x in (q, k, v, out)]
+    inputs, views = kernel_inputs(q, k, v)
+    tensors = *inputs, out.view(B * H, S, D)
     with running_on(q.device):
-        kernel = hopper_attention(D, causal, dtype_name(q.dtype), sms, **switches)
+        kernel = hopper_attention(D, causal, dtype_name(q.dtype), sms, **switches, views=views)
         kernel(*tensors, scale * math.log2(math.e), tilelang.cdiv(S, 64 * GROUPS[D]), section)
     return out
 
@@ -410,8 +421,8 @@ def flash_attention_forward(
 ) -> torch.Tensor:
     """Return softmax(q kᵀ · sm_scale) v for tensors of one shape on a Hopper GPU.
 
-    `sm_scale` defaults to 1 / sqrt(D). An input that is not contiguous is copied first. No
-    gradient is recorded.
+    `sm_scale` defaults to 1 / sqrt(D). A view is read in place if its rows are contiguous, and
+    start on 16-byte boundaries. Any other is copied first. No gradient is recorded.
     """
     scale = checked_scale(q, k, v, sm_scale)
     check_device(q=q, k=k, v=v)

@@ -15,7 +15,6 @@ from _harness import (
     lacks,
     matrices,
     no_spills,
-    packed,
     preflight,
     running_on,
     shared_memory,
@@ -33,6 +32,7 @@ import tilelang
 import tilelang.language as T
 import torch
 import torch.nn.functional as F
+from ch13_gemm import as_stored, view_type
 from tilelang import cdiv
 from tilelang.layout import make_swizzled_layout
 
@@ -64,8 +64,14 @@ def hopper_gemm(
     block_N: int = 256,
     stages: int = 4,
     cluster: int = 1,
+    views: tuple[bool, bool] | None = None,
 ) -> T.PrimFunc:
-    """The `cluster` blocks of a cluster take tiles one above the other, and share each B."""
+    """The `cluster` blocks of a cluster take tiles one above the other, and share each B.
+
+    With `views`, A and B have row strides, and it says which of the two are stored transposed.
+    """
+    transpose_A, transpose_B = views or (False, False)
+    order_A, order_B = (slice(None, None, -1 if each else 1) for each in (transpose_A, transpose_B))
     M = T.dynamic("M")
     N = T.dynamic("N_vectors") * VECTOR
     K = T.dynamic("K_vectors") * VECTOR
@@ -118,12 +124,14 @@ def hopper_gemm(
 
     @T.prim_func
     def hopper_gemm(
-        A: T.Tensor((M, K), dtype), B: T.Tensor((K, N), dtype), C: T.Tensor((M, N), dtype)
+        A: view_type("a", (M, K), dtype, transpose_A) if views else T.Tensor((M, K), dtype),
+        B: view_type("b", (K, N), dtype, transpose_B) if views else T.Tensor((K, N), dtype),
+        C: T.Tensor((M, N), dtype),
     ):
         blocks = T.min(tiles_M * tiles_N, clusters) * cluster
         with T.Kernel(blocks, threads=384, cluster_dims=cluster) as block:
-            A_shared = T.alloc_shared((stages, block_M, block_K), dtype)
-            B_shared = T.alloc_shared((stages, block_K, block_N), dtype)
+            A_shared = T.alloc_shared((stages, *(block_M, block_K)[order_A]), dtype)
+            B_shared = T.alloc_shared((stages, *(block_K, block_N)[order_B]), dtype)
             acc = T.alloc_fragment((block_M, block_N), "float32")
             # Not a cluster barrier: on one of those, T.tma_copy expects bytes in rank 0 only.
             full = T.alloc_barrier([1] * stages)
@@ -144,8 +152,8 @@ def hopper_gemm(
                             it = wave * steps + k  # the ring runs on from one tile to the next
                             slot, k0 = it % stages, k * block_K
                             T.barrier_wait(empty[slot], (it // stages + 1) % 2)
-                            a = A[m0 : m0 + block_M, k0 : k0 + block_K]
-                            b = B[k0 : k0 + block_K, n0 : n0 + block_N]
+                            a = A[(slice(m0, m0 + block_M), slice(k0, k0 + block_K))[order_A]]
+                            b = B[(slice(k0, k0 + block_K), slice(n0, n0 + block_N))[order_B]]
                             T.tma_copy(a, A_shared[slot, :, :], barrier=full[slot])
                             T.tma_copy(
                                 b, B_shared[slot, :, :], barrier=full[slot], cluster_mask=multicast
@@ -163,6 +171,8 @@ def hopper_gemm(
                             A_shared[slot, :, :],
                             B_shared[slot, :, :],
                             acc,
+                            transpose_A,
+                            transpose_B,
                             policy=FULL_ROW,
                             clear_accum=k == 0,
                         )
@@ -223,7 +233,8 @@ def kernels(device: torch.device, dtype: torch.dtype) -> tuple[int, dict[Tiling,
 def matmul(a: torch.Tensor, b: torch.Tensor) -> torch.Tensor:
     """Return `a @ b` for matrices (M, K) and (K, N) on a Hopper GPU. It records no gradient.
 
-    An input that is not contiguous, or whose rows are not a multiple of 8 long, is copied first.
+    A slice or a transpose is read in place if its stored rows start and end on 16-byte boundaries.
+    Any other input is copied first, as is one whose K or N is not a multiple of 8.
     """
     check_tensors((torch.float16, torch.bfloat16), rank=2, a=a, b=b)
     (M, K), N = a.shape, b.shape[1]
@@ -235,12 +246,17 @@ def matmul(a: torch.Tensor, b: torch.Tensor) -> torch.Tensor:
 
     # Zeros add nothing to a product, so padding changes no result.
     pad_N, pad_K = -N % VECTOR, -K % VECTOR
-    a = packed(F.pad(a, (0, pad_K)) if pad_K else a)
-    b = packed(F.pad(b, (0, pad_N, 0, pad_K)) if pad_N or pad_K else b)
+    a, transpose_A = as_stored(F.pad(a, (0, pad_K)) if pad_K else a)
+    b, transpose_B = as_stored(F.pad(b, (0, pad_N, 0, pad_K)) if pad_N or pad_K else b)
+    plain = a.is_contiguous() and b.is_contiguous() and not (transpose_A or transpose_B)
     c = a.new_empty(M, N + pad_N)
     sms, compiled = kernels(device, a.dtype)
+    tiling = choose_tiling(M, N + pad_N, K + pad_K, sms)
     with running_on(device):
-        compiled[choose_tiling(M, N + pad_N, K + pad_K, sms)](a, b, c)
+        if plain:
+            compiled[tiling](a, b, c)
+        else:
+            hopper_gemm(dtype_name(a.dtype), sms, *tiling, (transpose_A, transpose_B))(a, b, c)
     return c[:, :N].contiguous() if pad_N else c
 
 
@@ -291,6 +307,8 @@ example.check(
         matrices(0, 8, 8),
         matrices(8, 8, 0),
         Case("transposed views", lambda: [torch.randn(264, 264).half().T for _ in "ab"]),
+        Case("x @ W.T", lambda: [torch.randn(130, 264).half(), torch.randn(520, 264).half().T]),
+        Case("slices", lambda: [torch.randn(200, 272).half()[:, 8:208] for _ in "ab"]),
         Case("offset views", lambda: [torch.randn(4097).half()[1:].view(64, 64) for _ in "ab"]),
     ],
 )

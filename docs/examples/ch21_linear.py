@@ -389,6 +389,21 @@ def signature(tensor: Any) -> Any:
     return tensor.shape, tensor.dtype, tensor.device, tensor.layout, tensor.requires_grad
 
 
+def remember(plans: dict[Any, Any], key: Any, plan: Any, tensor: torch.Tensor) -> None:
+    if len(plans) >= 4096:
+        plans.clear()
+    if tensor.is_cuda:  # a plan for the CPU ends with cpu.redirected()
+        plans[key] = plan
+
+
+def on_device_of(tensor: torch.Tensor, function: Callable[..., Any], *arguments: Any) -> Any:
+    """Call it with the tensor's GPU as the current one, which it usually is already."""
+    if (device := tensor.get_device()) < 0 or device == torch.cuda.current_device():
+        return function(*arguments)
+    with torch.cuda.device(device):
+        return function(*arguments)
+
+
 PLANS: dict[Any, Plan] = {}
 
 
@@ -400,17 +415,9 @@ def linear(x: torch.Tensor, weight: torch.Tensor, bias: torch.Tensor | None = No
     """
     key = signature(x), signature(weight), signature(bias), torch.is_grad_enabled()
     if (plan := PLANS.get(key)) is None:
-        device = check_device(**check_linear(x, weight, bias))
-        plan = make_plan(x, weight)
-        if device.type == "cpu":  # inside cpu.redirected(), which will end
-            return launch(plan, x, weight, bias)
-        if len(PLANS) >= 4096:
-            PLANS.clear()
-        PLANS[key] = plan
-    if x.get_device() == torch.cuda.current_device():
-        return launch(plan, x, weight, bias)
-    with torch.cuda.device(x.device):
-        return launch(plan, x, weight, bias)
+        check_device(**check_linear(x, weight, bias))
+        remember(PLANS, key, plan := make_plan(x, weight), x)
+    return on_device_of(x, launch, plan, x, weight, bias)
 
 
 def layer(

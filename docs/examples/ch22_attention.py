@@ -28,35 +28,40 @@ import math
 import numbers
 import random
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import tilelang
 import tilelang.language as T
 import torch
-from ch16_flash_attention import FULL_ROW, NEG_INF, SLACK, column, with_positive_scale
-from ch21_linear import VECTOR, compile_kernel, signature
+from ch16_flash_attention import (
+    FULL_ROW,
+    NEG_INF,
+    SLACK,
+    VECTOR,
+    column,
+    in_place,
+    strided,
+    up_to,
+    with_positive_scale,
+)
+from ch17_hopper_attention import BY_HAND, GROUPS, HOPPER, hopper
+from ch21_linear import compile_kernel, on_device_of, remember, signature
+from ch22_hopper.schedule import LOWEST, Job, grid, persistent_program
 from tilelang.layout import make_swizzled_layout
 from torch import Tensor
 from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.nn.functional import scaled_dot_product_attention
 
-LOWEST = -1e30  # the maximum of a row that has seen no key; -inf would give -inf - -inf, a NaN
 LONGEST = 2**29  # of an axis, so that a position plus or minus a length fits an int32
 GRID_LIMIT = 65535  # of a grid's second and third axes
 FAST_MATH = {"tl.enable_fast_math": True}  # exp2 becomes one instruction
 
 
-def strided(name: str, shape: tuple[Any, ...], dtype: str) -> T.Buffer:
-    """A parameter whose last axis is contiguous. Its other strides are read at each call."""
-    strides = [T.dynamic(f"{name}_stride_{axis}", "int64") for axis in range(len(shape) - 1)]
-    return T.StridedTensor(shape, (*strides, 1), dtype)
-
-
-def up_to(X: T.Buffer, end: int) -> T.Buffer:
-    """A view of X that ends at row `end`, with strides that are visibly multiples of 16 bytes."""
-    B, H, _, D = X.shape
-    strides = [stride // VECTOR * VECTOR for stride in X.strides[:3]]
-    return T.StridedTensor((B, H, end, D), (*strides, 1), X.dtype, data=X.data)
+def as_batch(X: T.Buffer) -> T.Buffer:
+    """A view of (tokens, H, D) as (1, H, tokens, D)."""
+    (tokens, H, D), (row, head, _) = X.shape, X.strides
+    return T.StridedTensor((1, H, tokens, D), (row, head, row, 1), X.dtype, data=X.data)
 
 
 def variable(value: int) -> Any:
@@ -227,10 +232,10 @@ def packed_attention(D: int, dtype: str, tiling: Tiling) -> T.PrimFunc:
 
     @T.prim_func
     def packed_attention(
-        Q: strided("q", (1, H, q_tokens, D), dtype),
-        K: strided("k", (1, kv_heads, k_tokens, D), dtype),
-        V: strided("v", (1, kv_heads, k_tokens, D), dtype),
-        Out: strided("out", (1, H, q_tokens, D), dtype),
+        Q: strided("q", (q_tokens, H, D), dtype),
+        K: strided("k", (k_tokens, kv_heads, D), dtype),
+        V: strided("v", (k_tokens, kv_heads, D), dtype),
+        Out: strided("out", (q_tokens, H, D), dtype),
         Q_starts: T.Tensor((starts,), "int32"),
         K_starts: T.Tensor((starts,), "int32"),
         scale: T.float32,
@@ -246,9 +251,131 @@ def packed_attention(D: int, dtype: str, tiling: Tiling) -> T.PrimFunc:
             k_end = T.min(K_starts[T.min(s + 1, starts - 1)], k_tokens)
             if m0 < q_end:
                 place, sequence = (0, head, kv_head, m0), (q_end, K_starts[s], k_end)
-                attend((Q, K, V, Out, None), place, sequence, scale, LONGEST, ahead)
+                tensors = as_batch(Q), as_batch(K), as_batch(V), as_batch(Out), None
+                attend(tensors, place, sequence, scale, LONGEST, ahead)
 
     return packed_attention
+
+
+def job_for(place: Any, sequence: Any, block_M: int, window: int, ahead: int) -> Job:
+    (_, _, _, m0), (q_end, k_start, k_end) = place, sequence
+    oldest, newest = m0 - q_end + k_end - window + 1, m0 - q_end + k_end + ahead
+    first = T.max(oldest, k_start)
+    steps = T.max(T.ceildiv(T.min(newest + block_M, k_end) - first, 128), 1)
+    return Job(*place, q_end, k_end, first, T.Select(m0 < q_end, steps, 1), oldest, newest)
+
+
+@tilelang.jit(target=HOPPER, pass_configs=BY_HAND)
+def hopper_batched(D: int, dtype: str, sms: int, l2_bytes: int) -> T.PrimFunc:
+    B, H, kv_heads, Sq, Sk = (T.dynamic(name) for name in ("B", "H", "kv_heads", "Sq", "Sk"))
+    width = tilelang.cdiv(D, 64) * 64
+    block_M = 64 * GROUPS[width]
+    tiles, group = T.ceildiv(Sq, block_M), T.truncdiv(H, kv_heads)
+
+    def rows(X: T.Buffer, batch: int, head: int, end: int, start: int, count: int) -> Any:
+        return X[batch, head, start : start + count, :width]
+
+    attend = persistent_program(width, dtype, sms, rows)
+
+    @T.macro
+    def describe(tile: int, window: int, ahead: int) -> Job:
+        """Chapter 17's order: sections of heads that fit L2, each sorted by length."""
+        fit = T.max(T.truncdiv(l2_bytes // 4 // (4 * D), Sk) * group, T.max(group, 2))
+        section = variable(T.min(fit, B * H))
+        number = variable(T.truncdiv(tile, section * tiles))
+        size = variable(T.min(section, B * H - number * section))
+        rank = variable(T.truncdiv(tile - number * section * tiles, size))
+        flat = variable(tile - number * section * (tiles - 1) - rank * size)
+        batch = variable(T.truncdiv(flat, H))
+        head = variable(flat - batch * H)
+        from_end = T.Select(number % 2 == 0, tiles - rank, rank + 1)
+        m0 = variable(T.ceildiv(Sq, 64) * 64 - from_end * block_M)
+        place = batch, head, T.truncdiv(head, group), m0
+        return job_for(place, (Sq, 0, Sk), block_M, window, ahead)
+
+    @T.prim_func
+    def hopper_batched(
+        Q: strided("q", (B, H, Sq, D), dtype),
+        K: strided("k", (B, kv_heads, Sk, D), dtype),
+        V: strided("v", (B, kv_heads, Sk, D), dtype),
+        Out: strided("out", (B, H, Sq, D), dtype),
+        Lse: T.Tensor((B, H, Sq), "float32"),
+        scale: T.float32,
+        window: T.int32,
+        ahead: T.int32,
+    ):
+        with T.Kernel(grid(B * H * tiles, sms), threads=2 * block_M + 128):
+            attend(
+                (Q, K, V, Out, Lse),
+                scale,
+                B * H * tiles,
+                partial(describe, window=window, ahead=ahead),
+            )
+
+    return hopper_batched
+
+
+FAR = 2**30
+
+
+def ragged(X: T.Buffer) -> T.Buffer:
+    """A view of X in which element [FAR, head, end, FAR + row - end] is X[row, head].
+
+    So the TMA's bounds check refuses a row from `end` on. The first axis takes the FAR rows off
+    again: FAR of its strides are 2**64 bytes less FAR rows, and an address has 64 bits.
+    """
+    (tokens, H, D), (row, head, _) = X.shape, X.strides
+    shape, strides = (FAR + 1, H, tokens + 1, FAR, D), (2**33 - row, head, row, row, 1)
+    return T.StridedTensor(shape, strides, X.dtype, data=X.data)
+
+
+@tilelang.jit(target=HOPPER, pass_configs=BY_HAND)
+def hopper_packed(D: int, dtype: str, sms: int) -> T.PrimFunc:
+    names = "H", "kv_heads", "q_tokens", "k_tokens", "starts"
+    H, kv_heads, q_tokens, k_tokens, starts = (T.dynamic(name) for name in names)
+    width = tilelang.cdiv(D, 64) * 64
+    block_M = 64 * GROUPS[width]
+    total = (q_tokens // block_M + starts) * H
+
+    def rows(X: T.Buffer, batch: int, head: int, end: int, start: int, count: int) -> Any:
+        row = variable(FAR + start - end)[0]
+        return X[FAR, head, end, row : row + count, :width]
+
+    attend = persistent_program(width, dtype, sms, rows)
+
+    @T.macro
+    def describe(number: int, Q_starts: T.Buffer, K_starts: T.Buffer, ahead: int) -> Job:
+        tile = variable(T.truncdiv(number, H))
+        head = variable(number - tile * H)
+        s = find_sequence(Q_starts, tile, block_M)
+        m0 = variable(T.max(Q_starts[s] + (tile - Q_starts[s] // block_M - s) * block_M, 0))
+        q_end = variable(T.min(T.if_then_else(s + 1 < starts, Q_starts[s + 1], q_tokens), q_tokens))
+        k_start = variable(T.max(K_starts[s], 0))
+        k_end = variable(T.min(K_starts[T.min(s + 1, starts - 1)], k_tokens))
+        place = 0, head, T.truncdiv(head, T.truncdiv(H, kv_heads)), m0
+        return job_for(place, (q_end, k_start, k_end), block_M, LONGEST, ahead)
+
+    @T.prim_func
+    def hopper_packed(
+        Q: strided("q", (q_tokens, H, D), dtype),
+        K: strided("k", (k_tokens, kv_heads, D), dtype),
+        V: strided("v", (k_tokens, kv_heads, D), dtype),
+        Out: strided("out", (q_tokens, H, D), dtype),
+        Q_starts: T.Tensor((starts,), "int32"),
+        K_starts: T.Tensor((starts,), "int32"),
+        scale: T.float32,
+        ahead: T.int32,
+    ):
+        with T.Kernel(grid(total, sms), threads=2 * block_M + 128):
+            tensors = ragged(Q), ragged(K), ragged(V), ragged(Out), None
+            attend(
+                tensors,
+                scale,
+                total,
+                partial(describe, Q_starts=Q_starts, K_starts=K_starts, ahead=ahead),
+            )
+
+    return hopper_packed
 
 
 def choose_tiling(D: int, arch: str) -> Tiling:
@@ -320,17 +447,10 @@ def check_options(causal: Any, scale: Any, **counts: Any) -> None:
             raise TypeError(f"{name} must be an int, not {type(count).__name__}")
 
 
-def in_place(x: Tensor) -> Tensor:
-    """x itself if every row is contiguous and starts on a 16-byte boundary, or else a copy."""
-    *strides, last = x.stride()
-    if last == 1 and x.data_ptr() % 16 == 0:
-        if all(strides) and math.gcd(*strides) % VECTOR == 0:  # TMA refuses a stride of zero
-            return x
-        # Nothing steps along an axis of one element, so any stride will do there.
-        strides = [VECTOR if x.shape[axis] == 1 else each for axis, each in enumerate(strides)]
-        if all(strides) and math.gcd(*strides) % VECTOR == 0:
-            return x.detach().as_strided(x.shape, (*strides, 1))
-    return x.new_empty(x.shape).copy_(x.detach())
+def indices(x: Tensor) -> Tensor:
+    """x as a contiguous int32 tensor. Asking is quicker than a conversion that does nothing."""
+    ready = x.dtype is torch.int32 and x.is_contiguous() and x.data_ptr() % 16 == 0
+    return x if ready else packed(x.int())
 
 
 def new_results(q: Tensor) -> tuple[Tensor, Tensor]:
@@ -356,6 +476,11 @@ def exponent_scale(q: Tensor, scale: float | None) -> tuple[Tensor, float]:
 def kernel_for(factory: Any, q: Tensor, build: Any = compile_kernel) -> Any:
     D, arch = q.shape[-1], lowering(q.device) if q.is_cuda else "sm_80"
     with running_on(q.device):
+        if arch == "sm_90a" and D <= 128:
+            sms, l2_bytes = hopper(q.device)
+            if factory is batched_attention:
+                return build(hopper_batched, D, dtype_name(q.dtype), sms, l2_bytes)
+            return build(hopper_packed, D, dtype_name(q.dtype), sms)
         return build(factory, D, dtype_name(q.dtype), choose_tiling(D, arch))
 
 
@@ -401,9 +526,8 @@ def launch_packed(
     q, scale = exponent_scale(q, scale)
     if q.numel() == 0 or k.numel() == 0:
         return out.zero_()
-    tensors = (x[None].transpose(1, 2) for x in (in_place(q), in_place(k), in_place(v), out))
-    starts = packed(cu_seqlens_q.int()), packed(cu_seqlens_k.int())
-    kernel(*tensors, *starts, scale, 0 if causal else LONGEST)
+    starts = indices(cu_seqlens_q), indices(cu_seqlens_k)
+    kernel(in_place(q), in_place(k), in_place(v), out, *starts, scale, 0 if causal else LONGEST)
     return out
 
 
@@ -418,12 +542,8 @@ def checked_kernel(factory: Any, axes: str, *tensors: Any) -> Callable[..., None
         check_heads(q, k, v, axes)
         if starts:
             check_starts(q, *starts)
-        device = check_device(q=q, k=k, v=v)
-        kernel = kernel_for(factory, q)
-        if len(KERNELS) >= 4096:
-            KERNELS.clear()
-        if device.type != "cpu":  # inside cpu.redirected(), which will end
-            KERNELS[key] = kernel
+        check_device(q=q, k=k, v=v)
+        remember(KERNELS, key, kernel := kernel_for(factory, q), q)
     return kernel
 
 
@@ -443,8 +563,7 @@ def attention(
     """
     check_options(causal, scale, **{} if window is None else {"window": window})
     kernel = checked_kernel(batched_attention, "B, H, S, D", q, k, v)
-    with torch.cuda.device(q.get_device()):
-        out, lse = launch_batched(kernel, q, k, v, causal, scale, window)
+    out, lse = on_device_of(q, launch_batched, kernel, q, k, v, causal, scale, window)
     return (out, lse) if return_lse else out
 
 
@@ -467,8 +586,7 @@ def attention_varlen(
     check_options(causal, scale, max_seqlen_q=max_seqlen_q, max_seqlen_k=max_seqlen_k)
     tensors = q, k, v, cu_seqlens_q, cu_seqlens_k
     kernel = checked_kernel(packed_attention, "tokens, H, D", *tensors)
-    with torch.cuda.device(q.get_device()):
-        return launch_packed(kernel, *tensors, causal, scale)
+    return on_device_of(q, launch_packed, kernel, *tensors, causal, scale)
 
 
 def visible_keys(rows: Tensor, Sq: int, Sk: int, causal: bool, window: int | None) -> Tensor:
@@ -573,19 +691,32 @@ def arguments(arch: str) -> dict[str, Any]:
 
 
 example = Example(__doc__, archs=("sm_80", "sm_90a"))
-CLAIMS = [
-    uses("mma.sync", on="sm_80"),
-    uses("cp.async.cg", on="sm_80"),
-    lacks("ld.global.nc.v4", on="sm_80"),
-    uses("wgmma.mma_async", on="sm_90a"),
-    no_spills(on="sm_90a"),
-    Claim("spills at most 64 bytes", lambda build: (build.spill_bytes or 0) <= 64, "sm_80", "ptx"),
-    Claim("fits 99 KB of shared memory", lambda build: build.shared_bytes <= 99 * 1024, "sm_80"),
+PORTABLE = [
+    uses("mma.sync"),
+    uses("cp.async.cg"),
+    lacks("ld.global.nc.v4"),
+    Claim("spills at most 64 bytes", lambda build: (build.spill_bytes or 0) <= 64, None, "ptx"),
+    Claim("fits 99 KB of shared memory", lambda build: build.shared_bytes <= 99 * 1024),
 ]
-WITH_TMA = [uses("cp.async.bulk.tensor.4d", on="sm_90a")]
-WITHOUT_TMA = [lacks("cp.async.bulk"), uses("cp.async.cg", on="sm_90a")]
-example.kernel("batched", batched_attention, arguments, claims=CLAIMS + WITH_TMA, listings=())
-example.kernel("packed", packed_attention, arguments, claims=CLAIMS + WITHOUT_TMA, listings=())
+example.kernel("batched", batched_attention, arguments, claims=PORTABLE, on="sm_80", listings=())
+example.kernel("packed", packed_attention, arguments, claims=PORTABLE, on="sm_80", listings=())
+SIZES = {"D": 128, "dtype": "bfloat16", "sms": 132}
+example.kernel(
+    "hopper_batched",
+    hopper_batched,
+    SIZES | {"l2_bytes": 50 * 2**20},
+    claims=[uses("wgmma.mma_async"), uses("cp.async.bulk.tensor.4d"), no_spills()],
+    on="sm_90a",
+    listings=(),
+)
+example.kernel(
+    "hopper_packed",
+    hopper_packed,
+    SIZES,
+    claims=[uses("wgmma.mma_async"), uses("cp.async.bulk.tensor.5d"), no_spills()],
+    on="sm_90a",
+    listings=(),
+)
 
 example.check(
     attention,

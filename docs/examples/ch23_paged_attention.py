@@ -14,7 +14,6 @@ from _harness import (
     dtype_name,
     lacks,
     no_spills,
-    packed,
     preflight,
     running_on,
     uses,
@@ -29,8 +28,9 @@ from typing import Any, NamedTuple
 import tilelang
 import tilelang.language as T
 import torch
-from ch21_linear import compile_kernel, signature
-from ch22_attention import check_one_device, check_options, check_scale, in_place, strided, up_to
+from ch16_flash_attention import in_place, strided, up_to
+from ch21_linear import compile_kernel, on_device_of, remember, signature
+from ch22_attention import check_one_device, check_options, check_scale, indices
 from ch22_attention import reference as attention_reference
 from tilelang import cdiv
 from torch import Tensor
@@ -259,7 +259,7 @@ def launch(
     partial = q.new_empty((B, kv_heads, plan.splits, G, D), dtype=torch.float32)
     lse, out = partial.new_empty(partial.shape[:4]), q.new_empty(q.shape)
     inputs = in_place(q.unflatten(1, (kv_heads, G))), in_place(k_cache), in_place(v_cache)
-    plan.kernel(*inputs, table, packed(lengths.int()), partial, lse, out.view(B, -1, G, D), scale)
+    plan.kernel(*inputs, table, indices(lengths), partial, lse, out.view(B, -1, G, D), scale)
     return out
 
 
@@ -284,14 +284,9 @@ def paged_attention(
     key = *map(signature, tensors), torch.is_grad_enabled()
     if (plan := PLANS.get(key)) is None:
         check_paged(*tensors)
-        device = check_device(q=q, k_cache=k_cache, v_cache=v_cache)
-        plan = make_plan(q, k_cache, page_table)
-        if len(PLANS) >= 4096:
-            PLANS.clear()
-        if device.type != "cpu":  # inside cpu.redirected(), which will end
-            PLANS[key] = plan
-    with torch.cuda.device(q.get_device()):
-        return launch(plan, *tensors, scale)
+        check_device(q=q, k_cache=k_cache, v_cache=v_cache)
+        remember(PLANS, key, plan := make_plan(q, k_cache, page_table), q)
+    return on_device_of(q, launch, plan, *tensors, scale)
 
 
 def reference(

@@ -21,6 +21,7 @@ from _harness import (
 
 preflight(__name__, __doc__)
 
+import functools
 import math
 from collections.abc import Callable
 from typing import Any
@@ -31,6 +32,7 @@ import torch
 import torch.nn.functional as F
 from ch14_rmsnorm import LONGEST_IN_REGISTERS, tiling
 from ch15_online_softmax import choose
+from ch21_linear import compile_kernel, on_device_of, remember
 from torch import Tensor
 
 FLOATS, INDICES = (torch.float16, torch.bfloat16, torch.float32), (torch.int32, torch.int64)
@@ -380,20 +382,21 @@ def check_argmax(x: Tensor) -> Named:
     return {"x": x}
 
 
-# ---- The functions. `launcher` is how `tilebook.ops` runs them on the CPU ----------------------
+# ---- The plans. Each checks its arguments, and returns a function for any that look like them ---
 
-Launcher = Callable[..., Callable[..., None]]
+Run = Callable[..., Any]
+Launcher = Callable[..., Callable[..., Run]]  # `on_gpu`, or how `tilebook.ops` uses the CPU
 
 
-def on_gpu(**tensors: Tensor) -> Callable[..., None]:
-    """Check the tensors' device. Return a function that compiles a kernel for it, and runs it."""
+def on_gpu(**tensors: Tensor) -> Callable[..., Run]:
+    """Check the tensors' device. Return a function that compiles a kernel for it."""
     device = check_device(**tensors)
 
-    def launch(kernel: Any, arguments: dict[str, Any], *values: Any) -> None:
+    def build(kernel: Any, arguments: dict[str, Any]) -> Run:
         with running_on(device):
-            kernel(**arguments)(*values)
+            return compile_kernel(functools.partial(kernel, **arguments))
 
-    return launch
+    return build
 
 
 def as_matrix(name: str, tensor: Tensor) -> Tensor:
@@ -423,44 +426,187 @@ def check_grid(name: str, N: int) -> None:
         raise ValueError(f"{name} has rows of {N}, and the limit is {65535 * 1024}")
 
 
-def embedding(tokens: Tensor, weight: Tensor, launcher: Launcher = on_gpu) -> Tensor:
-    """Return `weight[tokens]`. A token that is not a row of `weight` gives NaN."""
-    launch = launcher(**check_embedding(tokens, weight))
+def shortcut(prepare: Run, tensor: Tensor) -> Run:
+    """`prepare`, unless it would change nothing. Even making a view takes a microsecond."""
+    same = [(x.data_ptr(), x.shape, x.stride()) for x in (tensor, prepare(tensor))]
+    return (lambda x: x) if same[0] == same[1] else prepare
+
+
+def rows_of(name: str, tensor: Tensor) -> Run:
+    return shortcut(functools.partial(as_matrix, name), tensor)
+
+
+def folded(y: Tensor) -> Tensor:
+    return y if y.ndim == 2 else y.view(-1, y.shape[-1])
+
+
+def new_like(x: Tensor) -> Tensor:
+    return torch.empty_like(x, memory_format=torch.contiguous_format)
+
+
+def plan_embedding(launcher: Launcher, tokens: Tensor, weight: Tensor) -> Run:
+    build = launcher(**check_embedding(tokens, weight))
     check_grid("weight", N := weight.shape[1])
-    y = weight.new_empty((*tokens.shape, N))
-    if y.numel():
-        table, flat = as_matrix("weight", weight), as_matrix("tokens", tokens.unsqueeze(-1))
-        arguments = access(table) | {"index": dtype_name(tokens.dtype)}
-        launch(gather_rows, arguments, packed(flat[:, 0]), table, y.view(-1, N))
-    return y
+    shape = (*tokens.shape, N)
+    if 0 in shape:
+        return lambda tokens, weight: weight.new_empty(shape)
+    flat = shortcut(lambda x: packed(as_matrix("tokens", x.unsqueeze(-1))[:, 0]), tokens)
+    table = rows_of("weight", weight)
+    kernel = build(gather_rows, access(table(weight)) | {"index": dtype_name(tokens.dtype)})
+
+    def run(tokens: Tensor, weight: Tensor) -> Tensor:
+        y = weight.new_empty(shape)
+        kernel(flat(tokens), table(weight), folded(y))
+        return y
+
+    return run
 
 
-def rms_norm(x: Tensor, weight: Tensor, eps: float = 1e-6, launcher: Launcher = on_gpu) -> Tensor:
+def plan_rms_norm(launcher: Launcher, x: Tensor, weight: Tensor, eps: float = 1e-6) -> Run:
+    build = launcher(**check_norm(weight, eps, x=x))
+    if x.numel() == 0:
+        return lambda x, *_: new_like(x)
+    rows, vector, N = rows_of("x", x), shortcut(packed, weight), x.shape[-1]
+    if is_long := N > LONGEST_IN_REGISTERS:
+        kernel = build(norm_long_rows, access(rows(x)))
+    else:
+        kernel = build(norm_rows, access(rows(x)) | {"adds": False} | tiling(N))
+
+    def run(x: Tensor, weight: Tensor, *_: float) -> Tensor:
+        y = new_like(x)
+        x, weight, out = rows(x), vector(weight), folded(y)
+        kernel(*((x, weight, out) if is_long else (x, x, weight, out, out)), float(eps))
+        return y
+
+    return run
+
+
+def plan_add_rms_norm(
+    launcher: Launcher, x: Tensor, residual: Tensor, weight: Tensor, eps: float = 1e-6
+) -> Run:
+    build = launcher(**check_norm(weight, eps, x=x, residual=residual))
+    if x.numel() == 0:
+        return lambda x, *_: (new_like(x), new_like(x))
+    rows, others, vector = rows_of("x", x), rows_of("residual", residual), shortcut(packed, weight)
+    arguments = access(rows(x), others(residual)) | {"adds": True} | tiling(x.shape[-1])
+    kernel = build(norm_rows, arguments)
+
+    def run(x: Tensor, residual: Tensor, weight: Tensor, *_: float) -> tuple[Tensor, Tensor]:
+        total, y = new_like(x), new_like(x)
+        kernel(rows(x), others(residual), vector(weight), folded(total), folded(y), float(eps))
+        return total, y
+
+    return run
+
+
+def plan_rope_and_cache(launcher: Launcher, *inputs: Tensor) -> Run:
+    tensors = check_rope(*inputs)
+    build = launcher(**tensors)
+    for name, each in tensors.items():
+        strides = [step for size, step in zip(each.shape, each.stride(), strict=True) if size > 1]
+        if max(strides, default=0) > LIMIT:
+            raise ValueError(f"{name} has strides {each.stride()}: none may exceed 2**30")
+        if name.endswith("cache") and 0 in strides:
+            raise ValueError(f"{name} has strides {each.stride()}, so its elements share memory")
+    (tokens, H, D), kv_heads = tensors["q"].shape, tensors["k"].shape[1]
+    if tokens == 0:
+        return lambda q, *_: new_like(q)
+    types = {"dtype": dtype_name(inputs[0].dtype), "index": dtype_name(inputs[-1].dtype)}
+    kernel = build(rotate_and_store, types | {"D": D, "group": H // kv_heads})
+    prepare = [shortcut(packed if x.ndim == 1 else Tensor.detach, x) for x in inputs]
+
+    def run(*inputs: Tensor) -> Tensor:
+        y = new_like(inputs[0])
+        kernel(*(step(x) for step, x in zip(prepare, inputs, strict=True)), y)
+        return y
+
+    return run
+
+
+def plan_swiglu(launcher: Launcher, gate: Tensor, up: Tensor) -> Run:
+    build = launcher(**check_rows(gate=gate, up=up))
+    check_grid("gate", gate.shape[-1])
+    if gate.numel() == 0:
+        return lambda gate, up: new_like(gate)
+    gates, ups = rows_of("gate", gate), rows_of("up", up)
+    kernel = build(gate_rows, access(gates(gate), ups(up)))
+
+    def run(gate: Tensor, up: Tensor) -> Tensor:
+        y = new_like(gate)
+        kernel(gates(gate), ups(up), folded(y))
+        return y
+
+    return run
+
+
+def plan_softmax(launcher: Launcher, x: Tensor) -> Run:
+    build = launcher(**check_rows(x=x))
+    if x.numel() == 0:
+        return new_like
+    rows, N = rows_of("x", x), x.shape[-1]
+    if (matrix := rows(x)).stride(0) == N and matrix.data_ptr() % 16 == 0:
+        kernel = build(*choose(N, x.dtype))  # one of chapter 15's kernels
+    else:
+        kernel = build(softmax_rows, access(matrix))
+
+    def run(x: Tensor) -> Tensor:
+        y = new_like(x)
+        kernel(rows(x), folded(y))
+        return y
+
+    return run
+
+
+def plan_argmax(launcher: Launcher, x: Tensor) -> Run:
+    build, shape = launcher(**check_argmax(x)), x.shape[:-1]
+    if x.numel() == 0:
+        return lambda x: x.new_empty(shape, dtype=torch.int64)
+    rows = rows_of("x", x)
+    kernel = build(argmax_rows, access(rows(x)))
+
+    def run(x: Tensor) -> Tensor:
+        y = x.new_empty(shape, dtype=torch.int64)
+        kernel(rows(x), y if y.ndim == 1 else y.view(-1))
+        return y
+
+    return run
+
+
+# ---- The functions -----------------------------------------------------------------------------
+
+RUNS: dict[Any, Run] = {}
+
+
+def looks(x: Any) -> Any:
+    """Everything about an argument that a plan looks at."""
+    if isinstance(x, Tensor) and x.layout is torch.strided:
+        return x.shape, x.stride(), x.dtype, x.device, x.requires_grad, x.data_ptr() % 16
+    return x if isinstance(x, int | float) else type(x)
+
+
+def call(plan: Callable[..., Run], *arguments: Any) -> Any:
+    key = plan, torch.is_grad_enabled(), *map(looks, arguments)
+    if (run := RUNS.get(key)) is None:
+        run = plan(on_gpu, *arguments)
+        remember(RUNS, key, run, arguments[0])
+    return on_device_of(arguments[0], run, *arguments)
+
+
+def embedding(tokens: Tensor, weight: Tensor) -> Tensor:
+    """Return `weight[tokens]`. A token that is not a row of `weight` gives NaN."""
+    return call(plan_embedding, tokens, weight)
+
+
+def rms_norm(x: Tensor, weight: Tensor, eps: float = 1e-6) -> Tensor:
     """Return `x / sqrt(mean(x², -1) + eps) * weight`."""
-    launch = launcher(**check_norm(weight, eps, x=x))
-    y, N = x.new_empty(x.shape), x.shape[-1]
-    if y.numel():
-        x, weight, out = as_matrix("x", x), packed(weight), y.view(-1, N)
-        if N > LONGEST_IN_REGISTERS:
-            launch(norm_long_rows, access(x), x, weight, out, float(eps))
-        else:
-            arguments = access(x) | {"adds": False} | tiling(N)
-            launch(norm_rows, arguments, x, x, weight, out, out, float(eps))
-    return y
+    return call(plan_rms_norm, x, weight, eps)
 
 
 def add_rms_norm(
-    x: Tensor, residual: Tensor, weight: Tensor, eps: float = 1e-6, launcher: Launcher = on_gpu
+    x: Tensor, residual: Tensor, weight: Tensor, eps: float = 1e-6
 ) -> tuple[Tensor, Tensor]:
     """Return `x + residual`, and the RMSNorm of that sum."""
-    launch = launcher(**check_norm(weight, eps, x=x, residual=residual))
-    total, y, N = x.new_empty(x.shape), x.new_empty(x.shape), x.shape[-1]
-    if y.numel():
-        inputs = as_matrix("x", x), as_matrix("residual", residual)
-        arguments = access(*inputs) | {"adds": True} | tiling(N)
-        outputs = total.view(-1, N), y.view(-1, N)
-        launch(norm_rows, arguments, *inputs, packed(weight), *outputs, float(eps))
-    return total, y
+    return call(plan_add_rms_norm, x, residual, weight, eps)
 
 
 def rope_and_cache(
@@ -472,62 +618,28 @@ def rope_and_cache(
     k_cache: Tensor,
     v_cache: Tensor,
     slots: Tensor,
-    launcher: Launcher = on_gpu,
 ) -> Tensor:
     """Rotate `q` and `k` by their tokens' positions, put `k` and `v` in the caches, and return `q`.
 
     Token t goes to row `slots[t] % page size` of page `slots[t] // page size`. A slot that is
     outside the cache, such as -1, stores nothing.
     """
-    tensors = check_rope(q, k, v, positions, frequencies, k_cache, v_cache, slots)
-    launch = launcher(**tensors)
-    for name, each in tensors.items():
-        strides = [step for size, step in zip(each.shape, each.stride(), strict=True) if size > 1]
-        if max(strides, default=0) > LIMIT:
-            raise ValueError(f"{name} has strides {each.stride()}: none may exceed 2**30")
-        if name.endswith("cache") and 0 in strides:
-            raise ValueError(f"{name} has strides {each.stride()}, so its elements share memory")
-    y, (tokens, H, D) = q.new_empty(q.shape), q.shape
-    if tokens:
-        types = {"dtype": dtype_name(q.dtype), "index": dtype_name(slots.dtype)}
-        heads, caches = (q.detach(), k.detach(), v.detach()), (k_cache.detach(), v_cache.detach())
-        values = *heads, packed(positions), packed(frequencies), *caches, packed(slots), y
-        launch(rotate_and_store, types | {"D": D, "group": H // k.shape[1]}, *values)
-    return y
+    return call(plan_rope_and_cache, q, k, v, positions, frequencies, k_cache, v_cache, slots)
 
 
-def swiglu(gate: Tensor, up: Tensor, launcher: Launcher = on_gpu) -> Tensor:
+def swiglu(gate: Tensor, up: Tensor) -> Tensor:
     """Return `silu(gate) * up`."""
-    launch = launcher(**check_rows(gate=gate, up=up))
-    check_grid("gate", N := gate.shape[-1])
-    y = gate.new_empty(gate.shape)
-    if y.numel():
-        inputs = as_matrix("gate", gate), as_matrix("up", up)
-        launch(gate_rows, access(*inputs), *inputs, y.view(-1, N))
-    return y
+    return call(plan_swiglu, gate, up)
 
 
-def softmax(x: Tensor, launcher: Launcher = on_gpu) -> Tensor:
+def softmax(x: Tensor) -> Tensor:
     """Return `torch.softmax(x, -1)`."""
-    launch = launcher(**check_rows(x=x))
-    y, N = x.new_empty(x.shape), x.shape[-1]
-    if y.numel():
-        x = as_matrix("x", x)
-        if x.stride(0) == N and x.data_ptr() % 16 == 0:
-            launch(*choose(N, x.dtype), x, y.view(-1, N))  # one of chapter 15's kernels
-        else:
-            launch(softmax_rows, access(x), x, y.view(-1, N))
-    return y
+    return call(plan_softmax, x)
 
 
-def argmax(x: Tensor, launcher: Launcher = on_gpu) -> Tensor:
+def argmax(x: Tensor) -> Tensor:
     """Return `torch.argmax(x, -1)`: the first column that holds each row's largest value."""
-    launch = launcher(**check_argmax(x))
-    y = x.new_empty(x.shape[:-1], dtype=torch.int64)
-    if y.numel():
-        x = as_matrix("x", x)
-        launch(argmax_rows, access(x), x, y.view(-1))
-    return y
+    return call(plan_argmax, x)
 
 
 # ---- The same in PyTorch, and the cases --------------------------------------------------------

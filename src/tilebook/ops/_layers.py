@@ -12,14 +12,17 @@ from tilebook.ops._registration import Function, compile_for_cpu, register
 _script = harness.example("ch24_layers")
 
 
-def _launch_on_cpu(kernel: Any, arguments: dict[str, Any], *values: Any) -> None:
-    compile_for_cpu(kernel, **arguments)(*values)
+def _on_cpu(plan: Function, *arguments: Any) -> Any:
+    def launcher(**_: Tensor) -> Function:
+        return lambda kernel, settings: compile_for_cpu(kernel, **settings)
+
+    return plan(launcher, *arguments)(*arguments)
 
 
 def _register(schema: str, shape_only: Function) -> Function:
-    function = getattr(_script, schema.partition("(")[0])
-    on_cpu = partial(function, launcher=lambda **_: _launch_on_cpu)
-    return register(schema, on_gpu=function, on_cpu=on_cpu, shape_only=shape_only)
+    name = schema.partition("(")[0]
+    on_cpu = partial(_on_cpu, getattr(_script, f"plan_{name}"))
+    return register(schema, on_gpu=getattr(_script, name), on_cpu=on_cpu, shape_only=shape_only)
 
 
 def _embedding_shape(tokens: Tensor, weight: Tensor) -> Tensor:
