@@ -132,5 +132,6 @@ nav:
       - H Attention background: H_attention_background.md
       - I Error catalogue: I_error_catalogue.md
       - J Study plan and checklist: J_study_plan.md
+      - K From Triton and CUDA: K_from_triton_and_cuda.md
       - Benchmarks: benchmarks.md
       - Examples: examples/index.md

@@ -34,6 +34,8 @@ def test_it_imports_only_what_a_reader_has(script):
     allowed |= {part.path.parent.name for part in script.parts}
     if script.name == "ch24_language_model":  # only --prompt and --bench import these
         allowed |= {"huggingface_hub", "jinja2", "safetensors", "tokenizers", "transformers"}
+    if script.name == "ch14_from_triton":  # only a run on a GPU imports it
+        allowed.add("triton")
     for node in (node for file in (script, *script.parts) for node in ast.walk(file.tree)):
         if isinstance(node, ast.Import | ast.ImportFrom) and not getattr(node, "level", 0):
             names = (

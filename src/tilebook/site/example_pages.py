@@ -21,6 +21,8 @@ ELSEWHERE = {
     "ch05_background": "E_compiler_background.md",
     "ch11_eager": "F_eager_and_cute_dsl.md",
     "ch14_ecosystem": "D_ecosystem.md",
+    "ch14_from_triton": "K_from_triton_and_cuda.md",
+    "ch17_each_step_attention": "17_hopper_attention.md",
     "ch17_hopper_attention": "17_hopper_attention.md",
     "ch17_": "17_hopper.md",
 }
