@@ -95,6 +95,17 @@ examples:
     axes: M × N × K
     meaning: *product
     kernels: { splits_n: "K shared among n blocks for each tile, and their results added" }
+  ch14_from_triton:
+    title: Triton beside TileLang
+    axes: Length, rows × length, or M × N × K
+    meaning: The three forms are for vector add, softmax and GEMM. Triton compiles for the GPU at hand, whatever the lowering.
+    kernels:
+      add: chapter 01's vector add
+      triton_add: the same in Triton
+      softmax: chapter 15's softmax
+      triton_softmax: a softmax in Triton, with its warps autotuned
+      matmul: chapter 13's GEMM
+      triton_matmul: an autotuned GEMM in Triton, which loads through pointers
   ch14_fused_linear:
     title: A fused linear layer
     axes: M × N × K
@@ -109,6 +120,17 @@ examples:
     kernels:
       rms_norm: the function to import
       threads_n: its kernel with n threads in a block
+  ch15_each_step:
+    title: Softmax on long rows, step by step
+    axes: Rows × length
+    meaning: *rows
+    kernels:
+      three_passes: reads a row three times
+      two_passes: finds the maximum and the sum together
+      per_thread: adds a softmax in each thread
+      any_alignment: adds whole vectors from any row
+      backwards: adds a second pass in reverse
+      stash: adds three tiles kept in shared memory
   ch15_online_softmax:
     title: Softmax
     axes: Rows × length
@@ -131,11 +153,56 @@ examples:
       tiled: one kernel with an online softmax
       four_warps: the same, with four warps and one stage
       mask_only: the tiled kernel, masking the hidden tiles where it could skip them
+  ch16_each_step:
+    title: FlashAttention, step by step
+    axes: B × H × S × D
+    meaning: *heads
+    kernels:
+      tiled: the first kernel
+      mask: adds the causal mask
+      skip: skips the hidden tiles
+      four_warps: has four warps and one stage
+      any_length: masks only the tiles that need it
+      partial_sums: adds partial sums in each thread
+      slack: keeps the old maximum while it is safe
+      vote: rescales only after a vote
+      padding: pads the shared tiles
+      longest_first: starts the longest blocks first
+      async_queries: loads Q without waiting
+      staged_store: stores through shared memory
+      finished: takes the scale as a parameter, and clears in the product
   ch16_flash_attention:
     title: Plain FlashAttention
     axes: B × H × S × D
     meaning: *heads
     kernels: { flash_attention_forward: the function to import }
+  ch17_each_step_attention:
+    title: Attention on Hopper, step by step
+    axes: B × H × S × D
+    meaning: *heads
+    kernels:
+      in_order: the products and the softmax one after another
+      lazy: adds lazy rescaling
+      overlap: also runs the softmax during a product
+      ping_pong: also has the warpgroups take turns
+      three_consumers: the variant of that for D = 64
+      causal: the ping-pong kernel with a causal mask
+      sorted: that, with its tiles sorted by length
+  ch17_each_step_gemm:
+    title: The Hopper ladder, as printed
+    axes: M × N × K
+    meaning: *product
+    kernels:
+      ampere: Ampere's instructions
+      wgmma: rung 1, WGMMA
+      compiler: "`T.Pipelined`, left to the compiler"
+      tma: rung 2, TMA
+      empty_barriers: rung 3, barriers that say when a slot is empty
+      producer: rung 4, a producer
+      fourth_stage: rung 5, a fourth slot
+      in_flight: rung 6, a product in flight
+      persistent: rung 7, a persistent kernel
+      multicast: rung 8, multicast
   ch17_hopper_attention:
     title: Attention by hand, for Hopper
     axes: B × H × S × D
@@ -166,10 +233,20 @@ examples:
       persistent: rung 7, a persistent kernel
       multicast: rung 8, multicast
       compiler: "`T.Pipelined`, left to the compiler"
+  ch18_each_step:
+    title: 4-bit weights, step by step
+    axes: M × N × K
+    meaning: &weights An M × K matrix multiplies N × K weights, transposed.
+    kernels:
+      plain: the first kernel, which unpacks a whole tile before it multiplies
+      registers: decodes in registers, with one warp in a block
+      split_k: adds eight warps that share K
+      magic_number: adds the fast conversion
+      prefetch: adds a prefetch into registers
   ch18_fp8_gemm:
     title: FP8 GEMM
     axes: M × N × K
-    meaning: &weights An M × K matrix multiplies N × K weights, transposed.
+    meaning: *weights
     kernels: { scaled_matmul: the function to import }
   ch18_mxfp4:
     title: MXFP4 weights

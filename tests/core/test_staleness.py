@@ -36,3 +36,25 @@ def test_a_released_record_is_judged_by_its_script():
     script = Script(paths.EXAMPLES / NAME)
     assert not staleness.is_stale({"source_hash": script.hash}, script)
     assert staleness.is_stale({"source_hash": "0"}, script)
+
+
+@pytest.mark.parametrize(
+    ("file", "old", "new", "stale"),
+    [
+        ("ladders/hopper_gemm.yml", "T.wait_wgmma(1)", "T.wait_wgmma(0)", True),
+        ("ladders/hopper_gemm.yml", "STAGES, PANEL = 3, 16", "STAGES, PANEL = 3, 8", True),
+        ("programs.yml", "{wgmma: false,", "{wgmma: true,", True),
+        ("ch17_hopper_ladder.py", "def pipelined(", "def pipelined(unused, ", True),
+        ("ch17_hopper_ladder.py", "def two_roles(", "def two_roles(unused, ", False),
+        ("ladders/hopper_gemm.yml", "# the producer", "# the warp that loads", False),
+        ("ladders/softmax.yml", "kept: int = 3", "kept: int = 2", False),
+    ],
+)
+def test_an_edit_of_a_ladder(tmp_path, file, old, new, stale):
+    folder = shutil.copytree(paths.EXAMPLES, tmp_path / "examples")
+    script = Script(folder / "ch17_each_step_gemm.py")
+    record = staleness.hashes(script)
+    text = (folder / file).read_text("utf-8")
+    assert old in text
+    (folder / file).write_text(text.replace(old, new), "utf-8")
+    assert staleness.is_stale(record, script) == stale

@@ -16,6 +16,8 @@ from tilebook.site.downloads import standalone
 REFUSED = {
     "ch10_codegen": "T.call_extern of negate",
     "ch10_own_instruction": "T.call_extern of relu_pack",
+    "ch17_each_step_attention": "Code for sm_90a alone",
+    "ch17_each_step_gemm": "Code for sm_90a alone",
     "ch17_hopper_attention": "T.any_sync on anything but",
     "ch17_hopper_gemm": "T.alloc_barrier",
     "ch17_hopper_ladder": "T.alloc_barrier",

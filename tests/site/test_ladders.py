@@ -167,3 +167,25 @@ def test_a_change_matches_whole_lines():
 def test_a_change_that_is_unclear_is_refused(change, message):
     with pytest.raises((LookupError, ValueError), match=message):
         changed("a\nc\na\n", change)
+
+
+def test_the_steps_can_be_read_where_the_site_cannot_be_built():
+    code = "import sys; sys.modules['mkdocs'] = None; import tilebook.site.ladders"
+    result = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert result.returncode == 0, result.stderr
+
+
+def test_a_step_that_is_not_timed_is_noticed():
+    from _harness import check_every_step
+
+    with pytest.raises(AssertionError, match="the steps of w4a16 are registers, split_k"):
+        check_every_step("w4a16", ["registers", "prefetch"])
+
+
+def test_the_timed_softmax_steps_are_called_rightly():
+    from _harness import check_case
+    from ch15_each_step import STEPS, logits, reference
+
+    with cpu.redirected():
+        for name in ("two_passes", "backwards"):  # one allocates its output, and one does not
+            assert check_case(STEPS[name], reference, logits(3, 1001), "cpu").startswith("error")

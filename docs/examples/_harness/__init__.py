@@ -22,6 +22,7 @@ from .install import (
     PIP_INSTALL,
     TILELANG_VERSION,
 )
+from .ladders import Printed, check_every_step, each_step
 from .on_cpu import CPU_MAX_ELEMENTS, CPU_MAX_FLOPS, cpu_runner
 from .printing import compiler_warnings, fails_with
 from .status import FAILED, MISSING, NO_GPU, PASSED, stop
@@ -50,16 +51,19 @@ __all__ = [
     "Claim",
     "Example",
     "Function",
+    "Printed",
     "block_size",
     "build_kernel",
     "check_case",
     "check_device",
+    "check_every_step",
     "check_tensors",
     "compare",
     "compiler_warnings",
     "cpu_runner",
     "cpu_stands_in",
     "dtype_name",
+    "each_step",
     "fails_with",
     "find_nvcc",
     "find_nvdisasm",

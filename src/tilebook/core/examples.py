@@ -126,6 +126,13 @@ class Script:
         """Whether it sets this constant, to say that its output differs between machines."""
         return any(_defines(statement, "DESCRIBES_THE_MACHINE") for statement in self.tree.body)
 
+    @property
+    def ladder(self) -> str | None:
+        """The ladder whose printed steps it times, if it names one in this constant."""
+        if not any(_defines(statement, "LADDER_FILE") for statement in self.tree.body):
+            return None
+        return str(ast.literal_eval(self.text_of("LADDER_FILE").partition("=")[2].strip()))
+
     def lines_of(self, symbol: str, body_only: bool = False) -> range:
         """The line numbers of a function, class or constant. `a.b` names a nested one."""
         statements = self.tree.body

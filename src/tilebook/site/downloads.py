@@ -11,8 +11,8 @@ from tilebook.core.examples import Script
 from tilebook.core.modules import Module, read_module
 from tilebook.site.context import log
 from tilebook.site.kernel_alone import kernel_alone, offers
-from tilebook.site.pasting import Paste, import_blocks, joined
-from tilebook.site.whole_script import WholeScript, in_order_of_import, preamble, whole_script
+from tilebook.site.pasting import Paste, import_blocks, in_order_of_import, joined
+from tilebook.site.whole_script import WholeScript, preamble, whole_script
 
 
 def _library(example: Script, harness: Script | None) -> Library:

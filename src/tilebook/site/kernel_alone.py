@@ -11,8 +11,16 @@ import yaml
 from tilebook.core.definitions import EXAMPLE, Library
 from tilebook.core.modules import Import, Module
 from tilebook.site.context import template
-from tilebook.site.pasting import Paste, Piece, heading, import_blocks, import_lines, joined
-from tilebook.site.whole_script import in_order_of_import, needed_at_once
+from tilebook.site.pasting import (
+    Paste,
+    Piece,
+    heading,
+    import_blocks,
+    import_lines,
+    in_order_of_import,
+    joined,
+)
+from tilebook.site.whole_script import needed_at_once
 
 TABLE = "kernels.yml"
 

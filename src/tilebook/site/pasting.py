@@ -51,6 +51,13 @@ def joined(pieces: Sequence[Piece]) -> str:
     return "\n".join(text)
 
 
+def in_order_of_import(
+    library: Library, main: Module, some: Iterable[Definition]
+) -> list[Definition]:
+    place = {module: at for at, module in enumerate(library.imported_by(main))}
+    return sorted(some, key=lambda each: (place[each.module], each.span.start))
+
+
 def is_standard(item: Import) -> bool:
     return item.module.partition(".")[0] in sys.stdlib_module_names
 

@@ -13,9 +13,8 @@ import yaml
 from tilebook.core.definitions import Library
 from tilebook.core.examples import Script
 from tilebook.core.modules import Import, read_module
-from tilebook.site.pasting import Paste, Piece, import_blocks, joined
+from tilebook.site.pasting import Paste, Piece, import_blocks, in_order_of_import, joined
 from tilebook.site.settling import settled
-from tilebook.site.whole_script import in_order_of_import
 
 TABLE = "programs.yml"
 USUAL_IMPORTS = {

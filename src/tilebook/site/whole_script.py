@@ -19,6 +19,7 @@ from tilebook.site.pasting import (
     heading,
     import_blocks,
     import_lines,
+    in_order_of_import,
     is_standard,
     joined,
 )
@@ -132,13 +133,6 @@ def _two_parts(
         before.append(Piece("\n".join([*above, *lines.values()]), definition))
         title = None
     return before, after
-
-
-def in_order_of_import(
-    library: Library, main: Module, some: Iterable[Definition]
-) -> list[Definition]:
-    place = {module: at for at, module in enumerate(library.imported_by(main))}
-    return sorted(some, key=lambda each: (place[each.module], each.span.start))
 
 
 def preamble(module: Module) -> str:
