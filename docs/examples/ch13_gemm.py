@@ -69,6 +69,14 @@ def gemm(
     return gemm
 
 
+def view_sizes(transpose_A: bool, transpose_B: bool) -> list[Any]:
+    """M, N and K. Each is a multiple of 8 if it is the length of some matrix's stored rows."""
+    along_rows = {"M": transpose_A, "N": True, "K": transpose_B or not transpose_A}
+    return [
+        T.dynamic(f"{x}_vectors") * VECTOR if y else T.dynamic(x) for x, y in along_rows.items()
+    ]
+
+
 def view_type(name: str, shape: tuple[Any, Any], dtype: str, transposed: bool) -> T.Buffer:
     """A matrix, or its transpose, with a row stride that is read at each call."""
     stored = shape[::-1] if transposed else shape
@@ -88,8 +96,7 @@ def gemm_on_views(
     policy: T.GemmWarpPolicy = T.GemmWarpPolicy.Square,
 ) -> T.PrimFunc:
     """`gemm`, for operands that have gaps between their rows, or that are stored transposed."""
-    M = T.dynamic("M_vectors") * VECTOR if transpose_A else T.dynamic("M")
-    N, K = T.dynamic("N_vectors") * VECTOR, T.dynamic("K_vectors") * VECTOR
+    M, N, K = view_sizes(transpose_A, transpose_B)
     order_A, order_B = (slice(None, None, -1 if each else 1) for each in (transpose_A, transpose_B))
 
     @T.prim_func

@@ -32,7 +32,7 @@ import tilelang
 import tilelang.language as T
 import torch
 import torch.nn.functional as F
-from ch13_gemm import as_stored, view_type
+from ch13_gemm import as_stored, view_sizes, view_type
 from tilelang import cdiv
 from tilelang.layout import make_swizzled_layout
 
@@ -72,9 +72,7 @@ def hopper_gemm(
     """
     transpose_A, transpose_B = views or (False, False)
     order_A, order_B = (slice(None, None, -1 if each else 1) for each in (transpose_A, transpose_B))
-    M = T.dynamic("M")
-    N = T.dynamic("N_vectors") * VECTOR
-    K = T.dynamic("K_vectors") * VECTOR
+    M, N, K = view_sizes(transpose_A, transpose_B)
     tiles_M, tiles_N = T.ceildiv(M, block_M * cluster), T.ceildiv(N, block_N)
     steps = T.ceildiv(K, block_K)
     clusters, panel = sms // cluster, 16 // cluster

@@ -4,7 +4,7 @@ X is a batch of images as (B, C, P): C channels, each with P pixels. Every kerne
 channels by their root mean square, and writes the result with the channels last, as (B, P, C).
 """
 
-from _harness import Case, Example, no_spills, preflight, running_on, uses
+from _harness import Case, Example, no_spills, preflight, running_on
 
 preflight(__name__, __doc__)
 

@@ -9,7 +9,8 @@ from ch16_flash_attention import FULL_ROW, NEG_INF
 from ch17_hopper_attention import GROUPS, Ring, Softmax, block_N
 from tilelang.layout import make_swizzled_layout
 
-LOWEST = -1e30  # the maximum of a row that has seen no key; -inf would give -inf - -inf, a NaN
+from ch22_kernels.places import LOWEST, variable
+
 JOBS = 128  # the length of a block's list, whose last job has no steps
 
 
@@ -54,9 +55,9 @@ def persistent_program(width: int, dtype: str, sms: int, rows: Callable[..., Any
     def write_list(jobs: T.Buffer, total: int, describe: Callable[..., Job]) -> None:
         """Deal the tiles left to right, then right to left. Thread w describes that of wave w."""
         wave, block = T.get_thread_binding(), T.get_block_binding()
-        blocks = T.alloc_var("int32", init=grid(total, sms))
+        blocks = variable(grid(total, sms))
         dealt = wave * blocks + T.Select(wave % 2 == 0, block, blocks - 1 - block)
-        tile = T.alloc_var("int32", init=total - 1 - dealt)
+        tile = variable(total - 1 - dealt)
         if wave < JOBS:
             jobs[Job._fields.index("steps"), wave] = 0
             if tile >= 0:
@@ -95,15 +96,15 @@ def persistent_program(width: int, dtype: str, sms: int, rows: Callable[..., Any
     def mask(scores: T.Buffer, job: Job, n: int) -> None:
         """Each edge has a branch of its own, since few tiles meet both."""
         n0 = job.first + n * block_N
-        newest = T.alloc_var("int32", init=job.newest - n0)
-        last = T.alloc_var("int32", init=job.k_end - 1 - n0)
+        newest = variable(job.newest - n0)
+        last = variable(job.k_end - 1 - n0)
         if T.min(newest, last) < block_N - 1:
             limit = T.alloc_fragment((block_M,), "int32")
             for i in T.Parallel(block_M):
                 limit[i] = T.min(newest + i, last)
             for i, j in T.Parallel(block_M, block_N):
                 scores[i, j] = T.if_then_else(j <= limit[i], scores[i, j], NEG_INF)
-        oldest = T.alloc_var("int32", init=job.oldest - n0)
+        oldest = variable(job.oldest - n0)
         if oldest + block_M > 1:
             for i, j in T.Parallel(block_M, block_N):
                 scores[i, j] = T.if_then_else(j >= oldest + i, scores[i, j], NEG_INF)
@@ -134,8 +135,8 @@ def persistent_program(width: int, dtype: str, sms: int, rows: Callable[..., Any
 
         write_list(jobs, total, describe)
         tx = T.get_thread_binding()
-        wave = T.alloc_var("int32", init=0)
-        base = T.alloc_var("int32", init=0)  # the key blocks of this block's earlier jobs
+        wave = variable(0)
+        base = variable(0)  # the key blocks of this block's earlier jobs
         job, following = read(jobs, wave), read(jobs, wave + 1)  # read afresh at each use
 
         if tx >= consumers:
@@ -172,12 +173,10 @@ def persistent_program(width: int, dtype: str, sms: int, rows: Callable[..., Any
             start(softmax, scores, job)
 
             while job.steps > 0:
-                steps = T.alloc_var("int32", init=job.steps)
+                steps = variable(job.steps)
                 # The steps from `plain` up to `edge` need no mask, and never look at the job.
-                edge = T.alloc_var(
-                    "int32", init=(T.min(job.newest + 1, job.k_end) - job.first) >> 7
-                )
-                plain = T.alloc_var("int32", init=(job.oldest + block_M - 2 - job.first >> 7) + 1)
+                plain = variable((job.oldest + block_M - 2 - job.first) // block_N + 1)
+                edge = variable((T.min(job.newest + 1, job.k_end) - job.first) // block_N)
                 T.copy(scores, probs)
                 T.clear(acc)
                 for n in T.serial(1, steps):
@@ -232,7 +231,7 @@ def persistent_program(width: int, dtype: str, sms: int, rows: Callable[..., Any
                 T.sync_threads(STORE + group, 128)
                 # A store may not start above row 0, so such rows go past the end.
                 top = job.m0 + group * 64
-                row = T.alloc_var("int32", init=T.Select(top < 0, job.q_end, top))
+                row = variable(T.Select(top < 0, job.q_end, top))
                 out = rows(Out, job.batch, job.head, job.q_end, row, 64)
                 T.tma_copy(Out_shared[group, :, :], out, leader_scope_threads=128)
                 wave += 1
