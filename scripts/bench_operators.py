@@ -29,7 +29,7 @@ def calls() -> dict[str, tuple[Call, Call]]:
     layers, prompts = harness.example("ch24_layers"), harness.example("ch22_attention")
     x, other = (torch.randn(1, 4096, dtype=torch.bfloat16, device="cuda") for _ in range(2))
     weight, vector, token = x.repeat(512, 1), other[0], torch.zeros(1, device="cuda").long()
-    qkv = prompts.views(1, 32, 8, 128, 128, 128).make("cuda")
+    q, k, v = prompts.views(1, 32, 8, 128, 128, 128).make("cuda")
     packed = prompts.sequences([50, 70], [50, 70], 32, 8, 128, causal=True)
     sequences = packed.make("cuda")
     paged = harness.example("ch23_paged_attention").paged([512], 32, 8, 128).make("cuda")
@@ -41,7 +41,10 @@ def calls() -> dict[str, tuple[Call, Call]]:
     attend = partial(F.scaled_dot_product_attention, enable_gqa=True)
     return {
         "linear": (lambda: ops.linear(x, weight), lambda: F.linear(x, weight)),
-        "attention": (lambda: ops.attention(*qkv, True), lambda: attend(*qkv, is_causal=True)),
+        "attention": (
+            lambda: ops.attention(q, k, v, True),
+            lambda: attend(q, k, v, is_causal=True),
+        ),
         "attention_varlen": (
             lambda: ops.attention_varlen(*sequences, **packed.options),
             lambda: prompts.flash2_varlen(*sequences, **packed.options),

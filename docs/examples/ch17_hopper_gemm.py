@@ -72,6 +72,7 @@ def hopper_gemm(
     """
     transpose_A, transpose_B = views or (False, False)
     order_A, order_B = (slice(None, None, -1 if each else 1) for each in (transpose_A, transpose_B))
+    tile_A, tile_B = [block_M, block_K][order_A], [block_K, block_N][order_B]
     M, N, K = view_sizes(transpose_A, transpose_B)
     tiles_M, tiles_N = T.ceildiv(M, block_M * cluster), T.ceildiv(N, block_N)
     steps = T.ceildiv(K, block_K)
@@ -128,8 +129,8 @@ def hopper_gemm(
     ):
         blocks = T.min(tiles_M * tiles_N, clusters) * cluster
         with T.Kernel(blocks, threads=384, cluster_dims=cluster) as block:
-            A_shared = T.alloc_shared((stages, *(block_M, block_K)[order_A]), dtype)
-            B_shared = T.alloc_shared((stages, *(block_K, block_N)[order_B]), dtype)
+            A_shared = T.alloc_shared((stages, *tile_A), dtype)
+            B_shared = T.alloc_shared((stages, *tile_B), dtype)
             acc = T.alloc_fragment((block_M, block_N), "float32")
             # Not a cluster barrier: on one of those, T.tma_copy expects bytes in rank 0 only.
             full = T.alloc_barrier([1] * stages)

@@ -116,6 +116,11 @@ def new_results(q: Tensor) -> tuple[Tensor, Tensor]:
     return q.new_empty_strided(q.shape, strides), q.new_empty((B, H, S), dtype=torch.float32)
 
 
+def new_packed_results(q: Tensor) -> tuple[Tensor, Tensor]:
+    tokens, H, _ = q.shape
+    return q.new_empty(q.shape), q.new_empty((1, H, tokens), dtype=torch.float32)
+
+
 def check_scale(scale: float | None, D: int) -> float:
     if scale is not None and not abs(scale) < 1e30:
         raise ValueError(f"scale must be finite, and smaller than 1e30, not {scale}")
@@ -173,17 +178,19 @@ def launch_packed(
     cu_seqlens_k: Tensor,
     causal: bool = False,
     scale: float | None = None,
-) -> Tensor:
+) -> tuple[Tensor, Tensor]:
     if cu_seqlens_q.is_cpu:
         check_order("cu_seqlens_q", cu_seqlens_q, q.shape[0])
         check_order("cu_seqlens_k", cu_seqlens_k, k.shape[0])
-    out = q.new_empty(q.shape)
+    out, lse = new_packed_results(q)
     q, scale = exponent_scale(q, scale)
     if q.numel() == 0 or k.numel() == 0:
-        return out.zero_()
+        return out.zero_(), lse.fill_(-math.inf)
     starts = indices(cu_seqlens_q), indices(cu_seqlens_k)
-    kernel(in_place(q), in_place(k), in_place(v), out, *starts, scale, 0 if causal else LONGEST)
-    return out
+    kernel(
+        in_place(q), in_place(k), in_place(v), out, lse, *starts, scale, 0 if causal else LONGEST
+    )
+    return out, lse
 
 
 KERNELS: dict[Any, Callable[..., None]] = {}
@@ -232,7 +239,8 @@ def attention_varlen(
     max_seqlen_k: int,
     causal: bool = False,
     scale: float | None = None,
-) -> Tensor:
+    return_lse: bool = False,
+) -> Any:
     """`attention` for sequences that lie end to end in (tokens, H, D) tensors.
 
     Sequence s has the rows from cu_seqlens[s] up to cu_seqlens[s + 1]. The kernel has no use for
@@ -241,7 +249,8 @@ def attention_varlen(
     check_options(causal, scale, max_seqlen_q=max_seqlen_q, max_seqlen_k=max_seqlen_k)
     tensors = q, k, v, cu_seqlens_q, cu_seqlens_k
     kernel = checked_kernel(packed_attention, "tokens, H, D", *tensors)
-    return on_device_of(q, launch_packed, kernel, *tensors, causal, scale)
+    out, lse = on_device_of(q, launch_packed, kernel, *tensors, causal, scale)
+    return (out, lse) if return_lse else out
 
 
 def visible_keys(rows: Tensor, Sq: int, Sk: int, causal: bool, window: int | None) -> Tensor:

@@ -394,7 +394,8 @@ def on_gpu(**tensors: Tensor) -> Callable[..., Run]:
 
     def build(kernel: Any, arguments: dict[str, Any]) -> Run:
         with running_on(device):
-            return compile_kernel(functools.partial(kernel, **arguments))
+            compiled: Run = compile_kernel(functools.partial(kernel, **arguments))
+        return compiled
 
     return build
 
@@ -606,7 +607,8 @@ def add_rms_norm(
     x: Tensor, residual: Tensor, weight: Tensor, eps: float = 1e-6
 ) -> tuple[Tensor, Tensor]:
     """Return `x + residual`, and the RMSNorm of that sum."""
-    return call(plan_add_rms_norm, x, residual, weight, eps)
+    total, y = call(plan_add_rms_norm, x, residual, weight, eps)
+    return total, y
 
 
 def rope_and_cache(

@@ -59,6 +59,8 @@ def batches(seed=0):
         steps += [] if dtype.startswith("u") else ["(-x)"]
         if dtype == "bfloat16":  # TileLang refuses these as it traces them
             alone = [each for each in alone if not each.startswith("T.is")]
+        if dtype.endswith(("int8", "int16")):  # nvcc refuses these
+            alone = [each for each in alone if not each.startswith(("T.clz", "T.popcount"))]
         kinds = {
             "operators": [fill(step, "a", "b") for step in steps] + alone,
             "casts": [f"T.cast(a, '{to}')" for to in (*FLOATS, *INTEGERS, "bool") if to != dtype],

@@ -13,11 +13,12 @@ from ch22_kernels.schedule import Job, grid, persistent_program
 
 
 def job_for(place: Any, sequence: Any, block_M: int, window: int, ahead: int) -> Job:
-    (_, _, _, m0), (q_end, k_start, k_end) = place, sequence
+    (batch, head, kv_head, m0), (q_end, k_start, k_end) = place, sequence
     oldest, newest = m0 - q_end + k_end - window + 1, m0 - q_end + k_end + ahead
     first = T.max(oldest, k_start)
     steps = T.max(T.ceildiv(T.min(newest + block_M, k_end) - first, block_N), 1)
-    return Job(*place, q_end, k_end, first, T.Select(m0 < q_end, steps, 1), oldest, newest)
+    steps = T.Select(m0 < q_end, steps, 1)
+    return Job(batch, head, kv_head, m0, q_end, k_end, first, steps, oldest, newest)
 
 
 @tilelang.jit(target=HOPPER, pass_configs=BY_HAND)
@@ -116,13 +117,14 @@ def hopper_packed(D: int, dtype: str, sms: int) -> T.PrimFunc:
         K: strided("k", (k_tokens, kv_heads, D), dtype),
         V: strided("v", (k_tokens, kv_heads, D), dtype),
         Out: strided("out", (q_tokens, H, D), dtype),
+        Lse: T.Tensor((1, H, q_tokens), "float32"),
         Q_starts: T.Tensor((starts,), "int32"),
         K_starts: T.Tensor((starts,), "int32"),
         scale: T.float32,
         ahead: T.int32,
     ):
         with T.Kernel(grid(total, sms), threads=2 * block_M + 128):
-            tensors = ragged(Q), ragged(K), ragged(V), ragged(Out), None
+            tensors = ragged(Q), ragged(K), ragged(V), ragged(Out), Lse
             attend(
                 tensors,
                 scale,

@@ -123,8 +123,8 @@ def block_program(tiling: Tiling, dtype: str, no_tma: bool) -> Any:
         T.copy(acc, Out_shared)
         rows = Out[batch, head, m0 : m0 + block_M, :width]
         T.copy(Out_shared, rows, coalesced_width=4, disable_tma=no_tma)
-        if Lse is not None:
-            for i in T.Parallel(block_M):
+        for i in T.Parallel(block_M):
+            if m0 + i < q_end:
                 Lse[batch, head, m0 + i] = (row_max[i] + T.log2(row_sum[i])) * math.log(2)
 
     return attend
@@ -171,6 +171,7 @@ def packed_attention(D: int, dtype: str, tiling: Tiling) -> T.PrimFunc:
         K: strided("k", (k_tokens, kv_heads, D), dtype),
         V: strided("v", (k_tokens, kv_heads, D), dtype),
         Out: strided("out", (q_tokens, H, D), dtype),
+        Lse: T.Tensor((1, H, q_tokens), "float32"),
         Q_starts: T.Tensor((starts,), "int32"),
         K_starts: T.Tensor((starts,), "int32"),
         scale: T.float32,
@@ -186,7 +187,7 @@ def packed_attention(D: int, dtype: str, tiling: Tiling) -> T.PrimFunc:
             k_end = T.min(K_starts[T.min(s + 1, starts - 1)], k_tokens)
             if m0 < q_end:
                 place, sequence = (0, head, kv_head, m0), (q_end, K_starts[s], k_end)
-                tensors = as_batch(Q), as_batch(K), as_batch(V), as_batch(Out), None
+                tensors = as_batch(Q), as_batch(K), as_batch(V), as_batch(Out), Lse
                 attend(tensors, place, sequence, scale, LONGEST, ahead)
 
     return packed_attention

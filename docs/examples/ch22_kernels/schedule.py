@@ -211,8 +211,8 @@ def persistent_program(width: int, dtype: str, sms: int, rows: Callable[..., Any
                 T.wgmma_gemm(probs, values.tile(base - 1), acc, policy=FULL_ROW)
                 pass_turn(group)
                 T.reduce_sum(softmax.sums, row_sum, dim=1)
-                if Lse is not None:
-                    for i in T.Parallel(block_M):
+                for i in T.Parallel(block_M):
+                    if job.m0 + i < job.q_end:
                         lse = (softmax.max[i] * scale + T.log2(row_sum[i])) * math.log(2)
                         Lse[job.batch, job.head, job.m0 + i] = lse
                 T.tma_store_wait(0)

@@ -28,9 +28,9 @@ def _check_packed(q: Tensor, k: Tensor, v: Tensor, *starts: Tensor) -> None:
     _script.check_starts(q, *starts)
 
 
-def _packed_shape(q: Tensor, *others: Any) -> Tensor:
+def _packed_shapes(q: Tensor, *others: Any) -> Any:
     _check_packed(q, *others[:4])
-    return q.new_empty(q.shape)
+    return _script.new_packed_results(q)
 
 
 def _packed_on_cpu(q: Tensor, *others: Any) -> Any:
@@ -49,10 +49,11 @@ _batched = register(
 )
 _packed = register(
     "attention_varlen(Tensor q, Tensor k, Tensor v, Tensor cu_seqlens_q, Tensor cu_seqlens_k,"
-    " SymInt max_seqlen_q, SymInt max_seqlen_k, bool causal=False, float? scale=None) -> Tensor",
-    on_gpu=_script.attention_varlen,
+    " SymInt max_seqlen_q, SymInt max_seqlen_k, bool causal=False, float? scale=None)"
+    " -> (Tensor, Tensor)",
+    on_gpu=partial(_script.attention_varlen, return_lse=True),
     on_cpu=_packed_on_cpu,
-    shape_only=_packed_shape,
+    shape_only=_packed_shapes,
 )
 
 
@@ -114,4 +115,5 @@ def attention_varlen(
     sequence give zeros. The two maximum lengths do not affect the result. There is no gradient.
     """
     _script.check_options(causal, scale, max_seqlen_q=max_seqlen_q, max_seqlen_k=max_seqlen_k)
-    return _packed(q, k, v, cu_seqlens_q, cu_seqlens_k, max_seqlen_q, max_seqlen_k, causal, scale)
+    sequences = cu_seqlens_q, cu_seqlens_k, max_seqlen_q, max_seqlen_k
+    return _packed(q, k, v, *sequences, causal, scale)[0]
