@@ -108,12 +108,16 @@ def indices(x: Tensor) -> Tensor:
     return x if ready else packed(x.int())
 
 
-def new_results(q: Tensor) -> tuple[Tensor, Tensor]:
-    """An output whose tokens and heads lie in the same order as q's, and its log-sum-exp."""
-    B, H, S, D = q.shape
+def new_like(q: Tensor) -> Tensor:
+    """A tensor with no gaps, whose tokens and heads lie in the same order as q's."""
+    _, H, S, D = q.shape
     tokens_first = q.stride(2) > q.stride(1)
     strides = (S * H * D, D, H * D, 1) if tokens_first else (H * S * D, S * D, D, 1)
-    return q.new_empty_strided(q.shape, strides), q.new_empty((B, H, S), dtype=torch.float32)
+    return q.new_empty_strided(q.shape, strides)
+
+
+def new_results(q: Tensor) -> tuple[Tensor, Tensor]:
+    return new_like(q), q.new_empty(q.shape[:3], dtype=torch.float32)
 
 
 def new_packed_results(q: Tensor) -> tuple[Tensor, Tensor]:
@@ -131,6 +135,13 @@ def exponent_scale(q: Tensor, scale: float | None) -> tuple[Tensor, float]:
     """The queries and the positive factor that turn a score into an argument of exp2."""
     q, scale = with_positive_scale(q, check_scale(scale, q.shape[-1]))
     return q, scale * math.log2(math.e)
+
+
+def reach(causal: bool, window: int | None) -> tuple[int, int]:
+    """How many keys a query sees up to its own, and how many after it."""
+    if window is not None and window < 1:
+        raise ValueError(f"window must be at least 1, or None for no limit, not {window}")
+    return (int(min(window, LONGEST)), 0) if window else (LONGEST, 0 if causal else LONGEST)
 
 
 def kernel_for(factory: Any, q: Tensor, build: Any = compile_kernel) -> Any:
@@ -153,19 +164,16 @@ def launch_batched(
     scale: float | None = None,
     window: int | None = None,
 ) -> tuple[Tensor, Tensor]:
-    if window is not None and window < 1:
-        raise ValueError(f"window must be at least 1, or None for no limit, not {window}")
-    out, lse = new_results(q)
+    mask, (out, lse) = reach(causal, window), new_results(q)
     q, scale = exponent_scale(q, scale)
     if q.numel() == 0 or k.numel() == 0:
         return out.zero_(), lse.fill_(-math.inf)
     tensors = in_place(q), in_place(k), in_place(v), out, lse
-    reach = (int(min(window, LONGEST)), 0) if window else (LONGEST, 0 if causal else LONGEST)
     if q.shape[0] <= GRID_LIMIT:
-        kernel(*tensors, scale, *reach)
+        kernel(*tensors, scale, *mask)
     else:
         for part in zip(*(x.split(GRID_LIMIT) for x in tensors), strict=True):
-            kernel(*part, scale, *reach)
+            kernel(*part, scale, *mask)
     return out, lse
 
 
