@@ -1,0 +1,1 @@
+"""The kernels of `ch26_attention_backward.py`."""
