@@ -118,7 +118,7 @@ def test_opcheck():
     torch.library.opcheck(torch.ops.tilebook.linear, (random(2, 3, 16)[..., 8:], W, random(4)))
 
 
-def test_one_graph_serves_every_size_and_raises_only_if_asked_for_a_gradient():
+def test_one_graph_serves_every_size():
     weight = torch.nn.Parameter(W.clone())
     layer = torch.compile(
         lambda x: ops.linear(x, weight) + 1, fullgraph=True, dynamic=True, backend="aot_eager"
@@ -127,8 +127,8 @@ def test_one_graph_serves_every_size_and_raises_only_if_asked_for_a_gradient():
     with torch.compiler.set_stance("fail_on_recompile"):
         y = layer(x := random(3, 5, 8))
     assert torch.equal(y, ops.linear(x, W) + 1)
-    with pytest.raises(NotImplementedError, match=r"ops\.linear has no gradient"):
-        y.sum().backward()
+    got, wanted = (torch.autograd.grad(each.sum(), weight) for each in (y, ops.linear(x, weight)))
+    assert torch.equal(*got, *wanted)
 
 
 @pytest.mark.parametrize("which", range(3))
@@ -140,14 +140,16 @@ def test_no_gradient_is_silently_dropped(which):
     inputs[which].requires_grad_()
     with torch.no_grad():
         assert not ops.linear(*inputs).requires_grad
-    with pytest.raises(NotImplementedError, match=r"ops\.linear has no gradient"):
-        (ops.linear(*inputs).sum() + inputs[which].sum()).backward()
+    got, wanted = (
+        torch.autograd.grad(f(*inputs).sum(), inputs[which]) for f in (ops.linear, F.linear)
+    )
+    torch.testing.assert_close(got, wanted)
 
 
 def test_nor_is_one_dropped_inside_vmap():
-    y = torch.vmap(lambda row: ops.linear(row, W))(X.clone().requires_grad_())
-    with pytest.raises(NotImplementedError, match="no gradient"):
-        y.sum().backward()
+    x = X.clone().requires_grad_()
+    torch.vmap(lambda row: ops.linear(row, W))(x).sum().backward()
+    torch.testing.assert_close(x.grad, W.sum(0).expand(2, 8))
 
 
 def test_the_page_lists_the_operators_that_exist():

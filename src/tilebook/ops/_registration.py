@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Callable
-from typing import Any
+from functools import partial, reduce
+from typing import Any, Literal, NamedTuple
 
 import torch
 from torch.autograd import forward_ad
@@ -10,6 +11,21 @@ from torch.autograd import forward_ad
 from tilebook import cpu
 
 Function = Callable[..., Any]
+# Under torch.autocast, floating-point inputs go to its dtype, or to the widest of their own.
+Autocast = Literal["lower", "widest"]
+
+
+class Gradient(NamedTuple):
+    """The two halves of a `torch.autograd.Function`.
+
+    `save(ctx, inputs, output)` gets every input, defaults included. `backward(ctx, *incoming)`
+    returns a gradient or None for each. It computes only by registered operators, so that
+    torch.compile can trace it. Those are named `NAME_backward...`, and have no gradient themselves.
+    """
+
+    save: Function
+    backward: Function
+
 
 _LIBRARY = torch.library.Library("tilebook", "FRAGMENT")
 # A parameter in a schema. With (a!) it is written to, and with ? it may be None.
@@ -26,35 +42,42 @@ def compile_for_cpu(kernel: Any, *arguments: Any, **keywords: Any) -> cpu.Kernel
     return _CPU_KERNELS[key]
 
 
-def _raise_for_gradient(name: str, incoming: torch.Tensor, shape: list[int]) -> torch.Tensor:
-    raise NotImplementedError(
-        f"tilebook.ops.{name} has no gradient: detach its inputs, or use PyTorch's own to train"
-    )
+def _run_on_cpu(plan: Function, *arguments: Any) -> Any:
+    def launcher(**_: torch.Tensor) -> Function:
+        return lambda kernel, settings: compile_for_cpu(kernel, **settings)
+
+    return plan(launcher, *arguments)(*arguments)
+
+
+def _raise_for_gradient(message: str, incoming: torch.Tensor, shape: list[int]) -> torch.Tensor:
+    raise NotImplementedError(message)
 
 
 # An operator, so that torch.compile can trace a backward pass that raises only if it runs.
 _missing_gradient = torch.library.custom_op(
     "tilebook::missing_gradient", _raise_for_gradient, mutates_args=()
 )
-_missing_gradient.register_fake(lambda name, incoming, shape: incoming.new_empty(shape))
+_missing_gradient.register_fake(lambda message, incoming, shape: incoming.new_empty(shape))
 
 
-def _refuse_gradients(name: str) -> None:
+def _refusal(name: str, advice: str) -> Gradient:
+    forward, is_backward, _ = name.partition("_backward")
+    lacks = "second derivative" if is_backward else "gradient"
+    message = f"tilebook.ops.{forward} has no {lacks}: {advice}"
+
     def remember_shapes(ctx: Any, inputs: tuple[Any, ...], output: Any) -> None:
         ctx.shapes = [getattr(each, "shape", None) for each in inputs]
 
     def backward(ctx: Any, incoming: torch.Tensor, *_: Any) -> tuple[Any, ...]:
         return tuple(
-            _missing_gradient(name, incoming, shape) if needed else None
+            _missing_gradient(message, incoming, shape) if needed else None
             for shape, needed in zip(ctx.shapes, ctx.needs_input_grad, strict=False)
         )
 
-    torch.library.register_autograd(
-        f"tilebook::{name}", backward, setup_context=remember_shapes, lib=_LIBRARY
-    )
+    return Gradient(remember_shapes, backward)
 
 
-def _refuse_inputs_with_gradients(name: str) -> None:
+def _refuse_inputs_with_gradients(name: str, advice: str) -> None:
     """PyTorch lets no operator that writes to its inputs have a backward pass, so raise at once."""
     operator = getattr(torch.ops.tilebook, name).default
     parameters = operator._schema.arguments
@@ -64,12 +87,30 @@ def _refuse_inputs_with_gradients(name: str) -> None:
             if torch.is_grad_enabled() and getattr(value, "requires_grad", False):
                 raise NotImplementedError(
                     f"tilebook.ops.{name} has no gradient, but {parameter.name} requires one:"
-                    " call it inside torch.no_grad()"
+                    f" call it inside torch.no_grad(), or {advice}"
                 )
         with torch._C._AutoDispatchBelowAutograd():
             return operator.redispatch(keys & torch._C._after_autograd_keyset, *arguments)
 
     _LIBRARY.impl(name, forward, "Autograd", with_keyset=True)
+
+
+def _convert_under_autocast(name: str, rule: Autocast, device: str) -> None:
+    """The dispatcher comes here only inside `torch.autocast`, so no other call pays for it."""
+    operator, key = getattr(torch.ops.tilebook, name).default, f"Autocast{device.upper()}"
+    keys = torch._C.DispatchKeySet(getattr(torch._C.DispatchKey, key))
+
+    def eligible(x: Any) -> bool:  # as in PyTorch, float64 is left alone
+        return getattr(x, "dtype", None) in (torch.float16, torch.bfloat16, torch.float32)
+
+    def convert(*arguments: Any) -> Any:
+        dtype = torch.get_autocast_dtype(device)
+        if rule == "widest" and (found := [x.dtype for x in arguments if eligible(x)]):
+            dtype = reduce(torch.promote_types, found)
+        with torch._C._ExcludeDispatchKeyGuard(keys):
+            return operator(*(x.to(dtype) if eligible(x) else x for x in arguments))
+
+    _LIBRARY.impl(name, convert, key)
 
 
 def _check_tensor(name: str, tensor: object) -> None:
@@ -79,14 +120,24 @@ def _check_tensor(name: str, tensor: object) -> None:
     if tensor.is_nested:
         raise TypeError(f"{name} must be dense, but is a nested tensor")
     if forward_ad.unpack_dual(tensor).tangent is not None:
-        raise NotImplementedError(f"tilebook.ops has no gradients, but {name} carries a tangent")
+        raise NotImplementedError(f"tilebook.ops has no forward mode, but {name} carries a tangent")
 
 
-def register(schema: str, *, on_gpu: Function, on_cpu: Function, shape_only: Function) -> Function:
+def register(
+    schema: str,
+    *,
+    on_gpu: Function,
+    on_cpu: Function,
+    shape_only: Function,
+    gradient: Gradient | None = None,
+    autocast: Autocast | None = None,
+    advice: str = "detach its inputs, or use PyTorch's own operator",
+) -> Function:
     """Define `torch.ops.tilebook.NAME`, and return a function to pass all its arguments, in order.
 
     Each of the three functions checks its input. `on_gpu` also gets sparse tensors and those of
-    other devices, and must refuse them.
+    other devices, and must refuse them. With no `gradient`, asking for one raises, and the message
+    ends with `advice`.
     """
     name, _, signature = schema.partition("(")
     # A gradient that is registered from Python costs every call as much host time as a launch. So
@@ -96,8 +147,15 @@ def register(schema: str, *, on_gpu: Function, on_cpu: Function, shape_only: Fun
         _LIBRARY.impl(each, on_gpu, "CompositeExplicitAutograd")
         _LIBRARY.impl(each, on_cpu, "CPU")
         torch.library.register_fake(f"tilebook::{each}", shape_only, lib=_LIBRARY)
+        if autocast:
+            _convert_under_autocast(each, autocast, "cpu")
+            _convert_under_autocast(each, autocast, "cuda")
     operator = getattr(torch.ops.tilebook, name).default
-    (_refuse_inputs_with_gradients if operator._schema.is_mutable else _refuse_gradients)(name)
+    if operator._schema.is_mutable:
+        _refuse_inputs_with_gradients(name, advice)
+    else:
+        save, backward = gradient or _refusal(name, advice)
+        torch.library.register_autograd(operator, backward, setup_context=save, lib=_LIBRARY)
     without_gradient = getattr(torch.ops.tilebook, f"_{name}_no_grad").default
     tensors = [
         (position, found[2], bool(found[1]))
@@ -123,3 +181,10 @@ def register(schema: str, *, on_gpu: Function, on_cpu: Function, shape_only: Fun
         return without_gradient(*arguments)
 
     return call
+
+
+def register_planned(script: Any, schema: str, shape_only: Function, **options: Any) -> Function:
+    """`register` a script's function NAME, which has a `plan_NAME` as those of chapter 24 do."""
+    name = schema.partition("(")[0]
+    on_gpu, on_cpu = getattr(script, name), partial(_run_on_cpu, getattr(script, f"plan_{name}"))
+    return register(schema, on_gpu=on_gpu, on_cpu=on_cpu, shape_only=shape_only, **options)
