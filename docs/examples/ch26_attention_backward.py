@@ -69,9 +69,13 @@ class Kernels(NamedTuple):
 KERNELS: dict[Any, Kernels] = {}
 
 
-def kernels_for(main: Any, q: Tensor, build: Any = compile_kernel) -> Kernels:
+def kernels_for(main: Any, q: Tensor, build: Any = None) -> Kernels:
+    """`build` is how `tilebook.ops` compiles for the CPU."""
     D, key = q.shape[-1], (id(main), q.shape[-1], q.dtype, q.device)
     if (found := KERNELS.get(key)) is None:
+        if build is None:
+            check_device(q=q.detach())
+            build = compile_kernel
         if main is batched_backward and D <= 128 and q.is_cuda and lowering(q.device) == "sm_90a":
             main = hopper_backward
         with running_on(q.device):
@@ -153,14 +157,13 @@ def attention_backward(
     scale: float | None = None,
     window: int | None = None,
     dlse: Tensor | None = None,
+    build: Any = None,
 ) -> Gradients:
     """Return dq, dk and dv, given the gradient of `attention`'s output, and perhaps of its LSE."""
     check_options(causal, scale, **{} if window is None else {"window": window})
     check_heads(q, k, v, "B, H, S, D")
     check_results(q, dout, out, lse, dlse)
-    with torch.no_grad():
-        check_device(q=q, k=k, v=v)
-    kernels, tensors = kernels_for(batched_backward, q), (dout, q, k, v, out, lse)
+    kernels, tensors = kernels_for(batched_backward, q, build), (dout, q, k, v, out, lse)
     found: Gradients = on_device_of(
         q, launch, kernels, tensors, dlse, scale, *reach(causal, window)
     )
@@ -178,15 +181,14 @@ def attention_varlen_backward(
     cu_seqlens_k: Tensor,
     causal: bool = False,
     scale: float | None = None,
+    build: Any = None,
 ) -> Gradients:
     """The same for `attention_varlen`. Rows that belong to no sequence get zeros."""
     check_options(causal, scale)
     check_heads(q, k, v, "tokens, H, D")
     check_starts(q, cu_seqlens_q, cu_seqlens_k)
     check_results(q, dout, out, lse, None)
-    with torch.no_grad():
-        check_device(q=q, k=k, v=v)
-    kernels, tensors = kernels_for(packed_backward, q), (dout, q, k, v, out, lse)
+    kernels, tensors = kernels_for(packed_backward, q, build), (dout, q, k, v, out, lse)
     more = indices(cu_seqlens_q), indices(cu_seqlens_k), reach(causal, None)[1]
     found: Gradients = on_device_of(q, launch, kernels, tensors, None, scale, *more)
     return found
@@ -286,13 +288,64 @@ CASES = [
     views(2, 3, 3, 200, 333, 128, half=True),
     views(2, 3, 1, 70, 777, 128, causal=True),
     views(2, 3, 1, 400, 130, 128, causal=True),  # whole tiles that see nothing
-    *(views(1, 4, 2, 600, 700, 64, window=window) for window in (100, 300)),
+    *(views(1, 4, 2, 400, 500, 64, window=window) for window in (100, 300)),
     views(1, 2, 1, 150, 150, 64, causal=True, scale=-0.1),
 ]
 example.check(as_rows(gradients), as_rows(torch_gradients), [*map(with_gradient, CASES)])
 PACKED = [sequences(*RAGGED, 4, 2, 64, causal) for causal in (False, True)]
 example.check(
     as_rows(varlen_gradients), as_rows(torch_varlen_gradients), [*map(with_gradient, PACKED)]
+)
+
+
+def backward_alone(forward: Callable[..., Tensor]) -> Callable[..., Any]:
+    """A baseline that is timed on one case after another. It runs each forward pass once."""
+    last: list[Any] = [None, None, None]
+
+    def backward(dout: Tensor, *inputs: Tensor, causal: bool) -> Any:
+        if last[0] is not dout:
+            leaves = [x.detach().requires_grad_() for x in inputs]
+            with torch.enable_grad():
+                last[:] = dout, leaves, forward(*leaves, causal=causal)
+        return torch.autograd.grad(last[2], last[1], dout, retain_graph=True)
+
+    return backward
+
+
+def library(backend: SDPBackend) -> Callable[..., Any]:
+    def forward(q: Tensor, k: Tensor, v: Tensor, causal: bool) -> Tensor:
+        with sdpa_kernel(backend):
+            return F.scaled_dot_product_attention(q, k, v, is_causal=causal, enable_gqa=True)
+
+    return backward_alone(forward)
+
+
+LAST: list[Any] = [None, None]
+
+
+def backward(dout: Tensor, *inputs: Tensor, causal: bool) -> Tensor:
+    """Compute all three gradients, and show the check a view: those of the first heads' queries."""
+    if LAST[0] is not dout:
+        LAST[:] = dout, attention(*inputs, causal, return_lse=True)
+    return attention_backward(dout, *inputs, *LAST[1], causal)[0][:1, :1].flatten(2)
+
+
+def first_head(*tensors: Tensor, causal: bool) -> Tensor:
+    return torch_gradients(*(x[:1, :1] for x in tensors), causal)[0].flatten(2)
+
+
+TWELVE = [
+    views(16384 // S, 2048 // D, 2048 // D, S, S, D, causal=causal)
+    for D in (64, 128)
+    for causal in (False, True)
+    for S in (1024, 4096, 16384)
+]
+MODELS = [views(2, 32, 8, 4096, 4096, 128, causal=True), views(8, 9, 3, 700, 700, 64, causal=True)]
+example.bench(
+    backward,
+    first_head,
+    {"cudnn": library(SDPBackend.CUDNN_ATTENTION), "flash2": library(SDPBackend.FLASH_ATTENTION)},
+    [*map(with_gradient, TWELVE + MODELS)],
 )
 
 if __name__ == "__main__":

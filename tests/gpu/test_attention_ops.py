@@ -75,6 +75,33 @@ def test_opcheck(name):
     torch.library.opcheck(getattr(torch.ops.tilebook, name), inputs, dict(case.options))
 
 
+@pytest.mark.parametrize("name", ["attention", "attention_varlen"])
+def test_gradients_for_any_lengths(name):
+    backward, draw = harness.example("ch26_attention_backward"), random.Random(3)
+    reference = backward.torch_gradients if name == "attention" else backward.torch_varlen_gradients
+    for _ in range(20):
+        case = backward.with_gradient(random_case(name, draw))
+        dout, *inputs = case.make("cuda")
+        leaves = [x.detach().requires_grad_() for x in inputs[:3]]
+        out = getattr(ops, name)(*leaves, *inputs[3:], **case.options)
+        found = torch.autograd.grad(out, leaves, dout)
+        wide = (x.double() if x.is_floating_point() else x for x in (dout, *inputs))
+        exact, native = reference(*wide, **case.options), reference(dout, *inputs, **case.options)
+        for ours, wanted, theirs in zip(found, exact, native, strict=True):
+            assert (ours - wanted).norm() <= 2 * (theirs - wanted).norm() + 1e-3, case.label
+
+
+def test_the_backward_pass_is_refused_when_results_must_repeat():
+    inputs = [x.requires_grad_() for x in prompts.views(1, 2, 1, 70, 70, 128).make("cuda")]
+    loss = ops.attention(*inputs).sum()
+    torch.use_deterministic_algorithms(True)
+    try:
+        with pytest.raises(RuntimeError, match="does not have a deterministic implementation"):
+            loss.backward()
+    finally:
+        torch.use_deterministic_algorithms(False)
+
+
 def test_attention_allocates_only_its_output_and_the_lse():
     inputs = prompts.views(2, 8, 2, 300, 500, 128).make("cuda")
     before = torch.cuda.memory_stats()["allocation.all.allocated"]

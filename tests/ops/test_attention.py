@@ -223,8 +223,8 @@ def test_opcheck(name):
     torch.library.opcheck(getattr(torch.ops.tilebook, name), tuple(CALLS[name].values()))
 
 
-@pytest.mark.parametrize("name", CALLS)
-def test_a_gradient_is_refused(name):
+def test_paged_attention_refuses_a_gradient():
+    name = "paged_attention"
     q = CALLS[name]["q"].clone().requires_grad_()
     with pytest.raises(NotImplementedError, match=rf"ops\.{name} has no gradient"):
         getattr(ops, name)(**CALLS[name] | {"q": q}).sum().backward()

@@ -33,6 +33,7 @@ PORTABLE = [name for name in EVERY if name.startswith(("softmax", "attention", "
 COMPILED = {
     "softmax": ("sm_80", {"M": 8, "N": 131072}, ["ex2.approx", "ld.global.nc.v4"]),
     "attention": ("sm_80", {}, ["mma.sync", "cp.async.cg"]),
+    "attention_backward": ("sm_80", {}, ["mma.sync", "cp.async.cg", "add.f32"]),
     "model_attention": ("sm_80", {}, ["mma.sync", "cp.async.cg"]),
     "hopper_gemm": ("sm_90a", {"M": 4096, "N": 4096, "K": 4096}, ["mma"]),
     "hopper_attention": ("sm_90a", {}, ["wgmma.mma_async", "cp.async.bulk.tensor"]),
@@ -107,7 +108,9 @@ if EVERY:
         assert [each for each in instructions if each not in ptx] == []
 
 
-@pytest.mark.parametrize("name", PORTABLE or ["model_attention.packed"])
+@pytest.mark.parametrize(
+    "name", PORTABLE or ["model_attention.packed", "attention_backward.groups"]
+)
 def test_a_portable_step_passes_its_own_check_on_the_cpu(name, tmp_path, capsys):
     with cpu.redirected():
         run(STEPS[name].text.replace(', device="cuda"', ""), tmp_path)

@@ -1,4 +1,4 @@
-"""`ops.attention` and `ops.attention_varlen`, from chapter 22."""
+"""`ops.attention` and `ops.attention_varlen`, from chapter 22, with chapter 26's gradients."""
 
 from functools import partial
 from typing import Any, Literal, overload
@@ -6,9 +6,10 @@ from typing import Any, Literal, overload
 from torch import Tensor
 
 from tilebook.core import harness
-from tilebook.ops._registration import compile_for_cpu, register
+from tilebook.ops._registration import Function, Gradient, compile_for_cpu, register
 
 _script = harness.example("ch22_attention")
+_backward = harness.example("ch26_attention_backward")
 
 
 def _batched_shapes(q: Tensor, k: Tensor, v: Tensor, *_: Any) -> tuple[Tensor, Tensor]:
@@ -40,12 +41,53 @@ def _packed_on_cpu(q: Tensor, *others: Any) -> Any:
     return _script.launch_packed(kernel, *tensors, *options)
 
 
+def _register_backward(name: str, parameters: str) -> Function:
+    tensors = "Tensor dout, Tensor q, Tensor k, Tensor v, Tensor out, Tensor lse"
+    function = getattr(_backward, name)
+    return register(
+        f"{name}({tensors}, {parameters}) -> (Tensor, Tensor, Tensor)",
+        on_gpu=function,
+        on_cpu=partial(function, build=compile_for_cpu),
+        shape_only=lambda dout, q, k, v, *_: _backward.new_gradients(q, k, v),
+    )
+
+
+_batched_backward = _register_backward(
+    "attention_backward", "bool causal, float? scale, SymInt? window, Tensor? dlse"
+)
+_packed_backward = _register_backward(
+    "attention_varlen_backward",
+    "Tensor cu_seqlens_q, Tensor cu_seqlens_k, bool causal, float? scale",
+)
+
+
+def _save_batched(ctx: Any, inputs: tuple[Any, ...], output: tuple[Tensor, Tensor]) -> None:
+    ctx.save_for_backward(*inputs[:3], *output)
+    ctx.options = inputs[3:]
+
+
+def _batched_gradients(ctx: Any, dout: Tensor, dlse: Tensor) -> tuple[Tensor | None, ...]:
+    return *_batched_backward(dout, *ctx.saved_tensors, *ctx.options, dlse), None, None, None
+
+
+def _save_packed(ctx: Any, inputs: tuple[Any, ...], output: tuple[Tensor, Tensor]) -> None:
+    ctx.save_for_backward(*inputs[:3], *output, *inputs[3:5])
+    ctx.mark_non_differentiable(output[1])  # only the backward pass sees this LSE
+    ctx.options = inputs[7:]
+
+
+def _packed_gradients(ctx: Any, dout: Tensor, _: Tensor) -> tuple[Tensor | None, ...]:
+    return *_packed_backward(dout, *ctx.saved_tensors, *ctx.options), *[None] * 6
+
+
 _batched = register(
     "attention(Tensor q, Tensor k, Tensor v, bool causal=False, float? scale=None,"
     " SymInt? window=None) -> (Tensor, Tensor)",
     on_gpu=partial(_script.attention, return_lse=True),
     on_cpu=_batched_on_cpu,
     shape_only=_batched_shapes,
+    gradient=Gradient(_save_batched, _batched_gradients),
+    autocast="lower",
 )
 _packed = register(
     "attention_varlen(Tensor q, Tensor k, Tensor v, Tensor cu_seqlens_q, Tensor cu_seqlens_k,"
@@ -54,6 +96,8 @@ _packed = register(
     on_gpu=partial(_script.attention_varlen, return_lse=True),
     on_cpu=_packed_on_cpu,
     shape_only=_packed_shapes,
+    gradient=Gradient(_save_packed, _packed_gradients),
+    autocast="lower",
 )
 
 
@@ -91,7 +135,7 @@ def attention(
 
     `q` is (B, H, Sq, D), and `k` and `v` are (B, key heads, Sk, D), all float16 or all bfloat16.
     Query i stands at key i + Sk - Sq. With `causal` it sees no later key, and with `window` only
-    the `window` keys that end there. A query that sees none gives zeros. There is no gradient.
+    the `window` keys that end there. A query that sees none gives zeros.
     """
     _script.check_options(causal, scale, **{} if window is None else {"window": window})
     out, lse = _batched(q, k, v, causal, scale, window)
@@ -112,7 +156,7 @@ def attention_varlen(
     """Return `attention` for each of the sequences that lie end to end in (tokens, H, D) tensors.
 
     Sequence s has the rows from `cu_seqlens[s]` up to `cu_seqlens[s + 1]`. Rows after the last
-    sequence give zeros. The two maximum lengths do not affect the result. There is no gradient.
+    sequence give zeros. The two maximum lengths do not affect the result.
     """
     _script.check_options(causal, scale, max_seqlen_q=max_seqlen_q, max_seqlen_k=max_seqlen_k)
     sequences = cu_seqlens_q, cu_seqlens_k, max_seqlen_q, max_seqlen_k
