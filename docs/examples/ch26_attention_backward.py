@@ -298,6 +298,35 @@ example.check(
 )
 
 
+def by_the_formulas(q: Tensor, k: Tensor, v: Tensor, dout: Tensor) -> Gradients:
+    scale = q.shape[1] ** -0.5
+    lse = (q @ k.T * scale).logsumexp(1, keepdim=True)  # the forward pass keeps this,
+    out = (q @ k.T * scale).softmax(1) @ v  # and this
+
+    P = (q @ k.T * scale - lse).exp()
+    dP = dout @ v.T
+    delta = (dout * out).sum(1, keepdim=True)
+    dS = P * (dP - delta) * scale
+    return dS @ k, dS.T @ q, P.T @ dout
+
+
+@example.step()
+def formulas() -> None:
+    dout, *qkv = torch.arange(4 * 5 * 8.0).double().square().sin().view(4, 5, 8)
+    expected = torch_gradients(*(x[None, None] for x in (dout, *qkv)))
+    q, k, v = qkv
+    for name, ours, theirs in zip("QKV", by_the_formulas(q, k, v, dout), expected, strict=True):
+        torch.testing.assert_close(ours, theirs[0, 0])
+        print(f"d{name}[0, 0] is {ours[0, 0]:7.4f}, and autograd says {theirs[0, 0, 0, 0]:7.4f}")
+
+
+@example.step()
+def order_matters() -> None:
+    a, b, c = torch.tensor([1e8, 1.0, -1e8])
+    print(f"(a + b) + c = {(a + b) + c}, and (a + c) + b = {(a + c) + b}")
+    assert (a + b) + c != (a + c) + b
+
+
 def backward_alone(forward: Callable[..., Tensor]) -> Callable[..., Any]:
     """A baseline that is timed on one case after another. It runs each forward pass once."""
     last: list[Any] = [None, None, None]

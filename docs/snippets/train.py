@@ -6,26 +6,27 @@ import statistics
 import time
 from pathlib import Path
 from types import SimpleNamespace
+from typing import Any
 
 import torch
 import torch.nn.functional as F
-from torch import nn
+from torch import Tensor, nn
 
 from tilebook import ops
 from tilebook.core.paths import DOCS
 
 
-def torch_rope(x, positions, frequencies):
+def torch_rope(x: Tensor, positions: Tensor, frequencies: Tensor) -> Tensor:
     angle, (a, b) = positions[:, None, None] * frequencies, x.chunk(2, dim=-1)
     cos, sin = angle.cos(), angle.sin()
     return torch.cat([a * cos - b * sin, a * sin + b * cos], dim=-1).to(x.dtype)
 
 
-def torch_add_rms_norm(x, update, weight):
+def torch_add_rms_norm(x: Tensor, update: Tensor, weight: Tensor) -> tuple[Tensor, Tensor]:
     return (total := x + update), F.rms_norm(total, weight.shape, weight, 1e-6)
 
 
-def torch_attention(q, k, v, causal):
+def torch_attention(q: Tensor, k: Tensor, v: Tensor, causal: bool) -> Tensor:
     return F.scaled_dot_product_attention(q, k, v, is_causal=causal, enable_gqa=True)
 
 
@@ -39,21 +40,23 @@ PYTORCH = SimpleNamespace(
     cross_entropy=F.cross_entropy,
 )
 VOCABULARY, D = 256, 64  # a token is a byte
+TINY = {"layers": 2, "E": 128, "B": 4, "S": 64}
+SMALL = {"layers": 8, "E": 768, "B": 16, "S": 1024}
 
 
-def matrix(rows, columns):
+def matrix(rows: int, columns: int) -> nn.Parameter:
     return nn.Parameter(0.02 * torch.randn(rows, columns))
 
 
 class Layer(nn.Module):
-    def __init__(self, E):
+    def __init__(self, E: int) -> None:
         super().__init__()
         self.heads = [E // D, E // D // 2, E // D // 2]  # of queries, keys and values
         self.norm_1, self.norm_2 = nn.Parameter(torch.ones(E)), nn.Parameter(torch.ones(E))
         self.qkv, self.out = matrix(2 * E, E), matrix(E, E)
         self.gate_up, self.down = matrix(6 * E, E), matrix(E, 3 * E)
 
-    def forward(self, op, x, update, rotation, B):
+    def forward(self, op: Any, x: Tensor, update: Tensor, rotation: Any, B: int) -> Any:
         x, h = op.add_rms_norm(x, update, self.norm_1)
         q, k, v = op.linear(h, self.qkv).unflatten(1, (-1, D)).split(self.heads, dim=1)
         q, k = op.rope(q, *rotation), op.rope(k, *rotation)
@@ -64,14 +67,14 @@ class Layer(nn.Module):
 
 
 class Model(nn.Module):
-    def __init__(self, layers, E):
+    def __init__(self, layers: int, E: int) -> None:
         super().__init__()
         self.table, self.head = matrix(VOCABULARY, E), matrix(VOCABULARY, E)
         self.layers = nn.ModuleList(Layer(E) for _ in range(layers))
         self.norm = nn.Parameter(torch.ones(E))
         self.frequencies = nn.Buffer(10000 ** -(torch.arange(0, D, 2) / D))
 
-    def forward(self, op, text):
+    def forward(self, op: Any, text: Tensor) -> Tensor:
         """The loss of predicting each byte of `text`, (B, S + 1), from those before it."""
         B, tokens, targets = len(text), text[:, :-1], text[:, 1:]
         positions = torch.arange(tokens.shape[1], device=text.device).repeat(B)
@@ -83,7 +86,8 @@ class Model(nn.Module):
         return op.cross_entropy(op.linear(h, self.head), targets.flatten())
 
 
-def train(op, text, device, steps, layers, E, B, S):
+def train(op: Any, text: Tensor, device: str, steps: int, sizes: dict[str, int]) -> dict[str, Any]:
+    layers, E, B, S = sizes.values()
     torch.manual_seed(0)  # both runs get the same weights, and the same batches
     model, losses, seconds = Model(layers, E).to(device), [], []
     optimizer = torch.optim.AdamW(model.parameters(), lr=0.4 / E, betas=(0.9, 0.95))
@@ -105,14 +109,14 @@ def train(op, text, device, steps, layers, E, B, S):
     return {"losses": losses, "seconds": round(statistics.median(seconds), 5), "bytes": memory}
 
 
-def main():
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--cpu", action="store_true", help="train a tiny model with no GPU")
     parser.add_argument("--steps", type=int, default=200, help="default: %(default)s")
     parser.add_argument("--text", type=Path, metavar="FILE", help="default: this book's pages")
     parser.add_argument("--save", type=Path, metavar="FILE", help="write the results as JSON")
     args = parser.parse_args()
-    sizes = dict(layers=2, E=128, B=4, S=64) if args.cpu else dict(layers=8, E=768, B=16, S=1024)
+    sizes = TINY if args.cpu else SMALL
     if not (args.cpu or torch.cuda.is_available()):
         parser.error("PyTorch sees no GPU: add --cpu")
     if args.steps < 1:
@@ -127,7 +131,7 @@ def main():
 
     text, runs = torch.tensor(list(data)), {}
     for name, op in {"ours": ops, "pytorch": PYTORCH}.items():
-        run = runs[name] = train(op, text, "cpu" if args.cpu else "cuda", args.steps, **sizes)
+        run = runs[name] = train(op, text, "cpu" if args.cpu else "cuda", args.steps, sizes)
         (first, *_), last, ms = run["losses"], run["losses"][-1], 1000 * run["seconds"]
         print(f"{name}: the loss fell from {first:.3f} to {last:.3f}, at {ms:.1f} ms a step")
     if args.save:

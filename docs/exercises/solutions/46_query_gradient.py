@@ -72,7 +72,7 @@ def reference(*tensors: torch.Tensor) -> torch.Tensor:
     return (weights * (dout @ v.T - delta[:, None]) * scale).to(q.dtype) @ k
 
 
-def cases(S: int, D: int, **_: int) -> Cases:
+def cases(S: int, D: int) -> Cases:
     def inputs(shift: float) -> tuple[torch.Tensor, ...]:
         q, k, v, dout = torch.randn(4, S, D).half()
         q, k = q + shift, k - shift
