@@ -6,16 +6,23 @@ uses an atomic, so every run gives the same bits. `tilebook.ops.linear` calls al
 """
 
 from _harness import (
+    Case,
     Example,
     check_tensors,
     dtype_name,
+    lacks,
     lowering,
+    no_spills,
     preflight,
+    uses,
 )
 
 preflight(__name__, __doc__)
 
+import functools
+import importlib
 import math
+from typing import Any
 
 import tilelang
 import tilelang.language as T
@@ -181,7 +188,113 @@ def linear_backward_bias(dy: Tensor) -> Tensor:
     return call(plan_linear_backward_bias, dy)
 
 
+# ---- The same in PyTorch, and the cases --------------------------------------------------------
+
+
+def backward_of(
+    forward: Run, which: int = 0, compiles: bool = False, keeps_graph: bool = False
+) -> Run:
+    """PyTorch's gradient of one input, as a function of `dy` and the inputs. It computes them all.
+
+    With `keeps_graph`, the same inputs go forward only once, so that a timing sees only backward.
+    """
+    kept: dict[str, Any] = {}
+
+    def backward(dy: Tensor, *inputs: Tensor) -> Tensor:
+        state = kept if keeps_graph else {}
+        if state.get("dy") is not dy:
+            if compiles:  # or the compiled backward pass frees what it saved, and runs only once
+                importlib.import_module("torch._functorch.config").donated_buffer = False  # type: ignore[attr-defined]
+            leaves = [x.detach().requires_grad_(x.is_floating_point()) for x in inputs]
+            y = (torch.compile(forward, dynamic=False) if compiles else forward)(*leaves)
+            state.update(dy=dy, y=y, leaves=[x for x in leaves if x.requires_grad])
+        return torch.autograd.grad(state["y"], state["leaves"], dy, retain_graph=True)[which]
+
+    return backward
+
+
+def copying(passes: int) -> Run:
+    """A copy that moves as many bytes as that many passes over the first input."""
+
+    @functools.lru_cache(maxsize=1)
+    def source(size: int, device: torch.device) -> Tensor:
+        return torch.ones(size, dtype=torch.uint8, device=device)
+
+    return lambda x, *_: source(passes * x.nbytes // 2, x.device).clone()
+
+
+def linear_dx(dy: Tensor, x: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
+    return linear_backward_x(dy, weight)
+
+
+def linear_dweight(dy: Tensor, x: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
+    return linear_backward_weight(dy, x)
+
+
+def linear_dbias(dy: Tensor, x: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
+    return linear_backward_bias(dy)
+
+
+def both_products(dy: Tensor, x: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
+    linear_backward_x(dy, weight)
+    return linear_backward_weight(dy, x)
+
+
+def torch_products(dy: Tensor, x: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
+    """What autograd calls for `F.linear`."""
+    torch.mm(dy, weight)
+    return torch.mm(dy.T, x)
+
+
+def layer(M: int, N: int, K: int, dtype: torch.dtype = torch.bfloat16) -> Case:
+    return Case(
+        f"{M}x{N}x{K} {dtype_name(dtype)}",
+        lambda: [torch.randn(shape, dtype=dtype) for shape in [(M, N), (M, K), (N, K), (N,)]],
+        flops=4 * M * N * K,
+        bytes_moved=4 * (M * K + N * K + M * N),
+    )
+
+
 example = Example(__doc__)
+NO_ATOMICS = [lacks("atom"), lacks("red."), no_spills()]
+example.kernel(
+    "sum_rows",
+    sum_rows,
+    {"dtype": "float32", "vector": 4, "out_dtype": "bfloat16"},
+    claims=[uses("ld.global.nc.v4"), *NO_ATOMICS],
+    listings=(),
+)
+example.kernel(
+    "dweight",
+    gemm_on_views,
+    {"dtype": "bfloat16", "transpose_A": True, "transpose_B": False},
+    claims=[uses("cp.async.cg"), uses("ldmatrix.sync.aligned.x4.trans"), *NO_ATOMICS],
+    on="sm_80",
+    listings=(),
+)
+example.kernel(
+    "dweight",
+    hopper_gemm,
+    {"dtype": "bfloat16", "views": (True, False)},
+    claims=[uses("wgmma.mma_async.sync.aligned.m64n256k16"), lacks("ld.global"), *NO_ATOMICS],
+    on="sm_90a",
+    listings=(),
+)
+
+CASES = [
+    layer(600, 136, 72),
+    layer(5, 131, 21),  # both matrices need padding
+    layer(1, 8, 8, torch.float16),
+    layer(0, 8, 16),
+    layer(3000, 2600, 3008),
+    layer(2201, 2240, 2200),
+]
+for which, ours in enumerate([linear_dx, linear_dweight, linear_dbias]):
+    example.check(ours, backward_of(F.linear, which), CASES)
+LLAMA = [(6144, 4096), (4096, 4096), (28672, 4096), (4096, 14336), (128256, 4096)]
+example.bench(
+    both_products, torch_products, {"cublas": torch_products}, [layer(8192, *s) for s in LLAMA]
+)
 
 if __name__ == "__main__":
     raise SystemExit(example.main())

@@ -186,16 +186,6 @@ def test_one_graph_serves_every_size():
     torch.testing.assert_close(got, everything(inputs(7)), rtol=0, atol=0)
 
 
-@pytest.mark.parametrize("name", sorted(CALLS.keys() - {"argmax"}))
-def test_no_gradient_is_silently_dropped(name):
-    inputs = [each.clone() for each in CALLS[name](3)]
-    next(each for each in inputs if each.is_floating_point()).requires_grad_()
-    with torch.no_grad():
-        getattr(ops, name)(*inputs)
-    with pytest.raises(NotImplementedError, match=rf"ops\.{name} has no gradient"):
-        getattr(ops, name)(*inputs)[-1].sum().backward()
-
-
 def test_autograd_sees_that_the_cache_has_changed():
     inputs, scale = rope_inputs(), torch.ones((), requires_grad=True)
     loss = (inputs[5] * scale).sum()

@@ -5,11 +5,13 @@ with PyTorch, and says what shape its result has. Importing this package compile
 """
 
 from tilebook.ops._attention import attention, attention_varlen
+from tilebook.ops._cross_entropy import cross_entropy
 from tilebook.ops._layers import (
     add_rms_norm,
     argmax,
     embedding,
     rms_norm,
+    rope,
     rope_and_cache,
     softmax,
     swiglu,
@@ -22,10 +24,12 @@ __all__ = [
     "argmax",
     "attention",
     "attention_varlen",
+    "cross_entropy",
     "embedding",
     "linear",
     "paged_attention",
     "rms_norm",
+    "rope",
     "rope_and_cache",
     "softmax",
     "swiglu",

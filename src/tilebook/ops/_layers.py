@@ -1,28 +1,17 @@
 """The small operators of a language model, from chapter 24."""
 
 from functools import partial
-from typing import Any
 
 import torch
 from torch import Tensor
 
 from tilebook.core import harness
-from tilebook.ops._registration import Function, compile_for_cpu, register
+from tilebook.ops import _layer_gradients as gradients
+from tilebook.ops._registration import register_planned
 
 _script = harness.example("ch24_layers")
-
-
-def _on_cpu(plan: Function, *arguments: Any) -> Any:
-    def launcher(**_: Tensor) -> Function:
-        return lambda kernel, settings: compile_for_cpu(kernel, **settings)
-
-    return plan(launcher, *arguments)(*arguments)
-
-
-def _register(schema: str, shape_only: Function) -> Function:
-    name = schema.partition("(")[0]
-    on_cpu = partial(_on_cpu, getattr(_script, f"plan_{name}"))
-    return register(schema, on_gpu=getattr(_script, name), on_cpu=on_cpu, shape_only=shape_only)
+_training = harness.example("ch25_layers_backward")
+_register = partial(register_planned, _script)
 
 
 def _embedding_shape(tokens: Tensor, weight: Tensor) -> Tensor:
@@ -47,6 +36,11 @@ def _rope_shape(q: Tensor, *others: Tensor) -> Tensor:
     return q.new_empty(q.shape)
 
 
+def _plain_rope_shape(x: Tensor, positions: Tensor, frequencies: Tensor) -> Tensor:
+    _training.check_rope(x, positions, frequencies)
+    return x.new_empty(x.shape)
+
+
 def _swiglu_shape(gate: Tensor, up: Tensor) -> Tensor:
     _script.check_rows(gate=gate, up=up)
     return gate.new_empty(gate.shape)
@@ -62,19 +56,42 @@ def _argmax_shape(x: Tensor) -> Tensor:
     return x.new_empty(x.shape[:-1], dtype=torch.int64)
 
 
-_embedding = _register("embedding(Tensor tokens, Tensor weight) -> Tensor", _embedding_shape)
-_rms_norm = _register("rms_norm(Tensor x, Tensor weight, float eps=1e-06) -> Tensor", _norm_shape)
+_embedding = _register(
+    "embedding(Tensor tokens, Tensor weight) -> Tensor",
+    _embedding_shape,
+    gradient=gradients.EMBEDDING,
+)
+_rms_norm = _register(
+    "rms_norm(Tensor x, Tensor weight, float eps=1e-06) -> Tensor",
+    _norm_shape,
+    gradient=gradients.RMS_NORM,
+    autocast="widest",
+)
 _add_rms_norm = _register(
     "add_rms_norm(Tensor x, Tensor residual, Tensor weight, float eps=1e-06) -> (Tensor, Tensor)",
     _add_norm_shape,
+    gradient=gradients.ADD_RMS_NORM,
+    autocast="widest",
 )
 _rope_and_cache = _register(
     "rope_and_cache(Tensor q, Tensor k, Tensor v, Tensor positions, Tensor frequencies,"
     " Tensor(a!) k_cache, Tensor(b!) v_cache, Tensor slots) -> Tensor",
     _rope_shape,
+    advice="use tilebook.ops.rope to train",
 )
-_swiglu = _register("swiglu(Tensor gate, Tensor up) -> Tensor", _swiglu_shape)
-_softmax = _register("softmax(Tensor x) -> Tensor", _softmax_shape)
+_rope = register_planned(
+    _training,
+    "rope(Tensor x, Tensor positions, Tensor frequencies) -> Tensor",
+    _plain_rope_shape,
+    gradient=gradients.ROPE,
+)
+_swiglu = _register(
+    "swiglu(Tensor gate, Tensor up) -> Tensor",
+    _swiglu_shape,
+    gradient=gradients.SWIGLU,
+    autocast="widest",
+)
+_softmax = _register("softmax(Tensor x) -> Tensor", _softmax_shape, gradient=gradients.SOFTMAX)
 _argmax = _register("argmax(Tensor x) -> Tensor", _argmax_shape)
 
 
@@ -101,6 +118,14 @@ def add_rms_norm(
     """Return `x + residual` and the `rms_norm` of that sum, for rows of up to 16,384."""
     total, normalized = _add_rms_norm(x, residual, weight, _checked(eps))
     return total, normalized
+
+
+def rope(x: Tensor, positions: Tensor, frequencies: Tensor) -> Tensor:
+    """Apply the rotary embedding to `x`, which is (tokens, H, D). It has a gradient for `x`.
+
+    Elements i and i + D/2 of token t turn by `positions[t] * frequencies[i]`.
+    """
+    return _rope(x, positions, frequencies)
 
 
 def rope_and_cache(

@@ -27,6 +27,7 @@ _operator = register(
     on_gpu=_script.paged_attention,
     on_cpu=_on_cpu,
     shape_only=_shape_only,
+    advice="it is for decoding, so use tilebook.ops.attention to train",
 )
 
 

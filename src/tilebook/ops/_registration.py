@@ -60,6 +60,11 @@ _missing_gradient = torch.library.custom_op(
 _missing_gradient.register_fake(lambda message, incoming, shape: incoming.new_empty(shape))
 
 
+def refused(message: str, incoming: torch.Tensor, like: torch.Tensor) -> torch.Tensor:
+    """What a `Gradient` returns for the input `like`, if it has none. It raises when it runs."""
+    return _missing_gradient(message, incoming, like.shape)
+
+
 def _refusal(name: str, advice: str) -> Gradient:
     forward, is_backward, _ = name.partition("_backward")
     lacks = "second derivative" if is_backward else "gradient"
