@@ -8,8 +8,8 @@ import tilelang.language as T
 from ch16_flash_attention import strided
 from ch17_hopper_attention import BY_HAND, GROUPS, HOPPER, block_N
 
-from ch22_kernels.places import LONGEST, find_sequence, variable
-from ch22_kernels.schedule import Job, grid, persistent_program
+from .places import LONGEST, find_sequence, variable
+from .schedule import Job, grid, persistent_program
 
 
 def job_for(place: Any, sequence: Any, block_M: int, window: int, ahead: int) -> Job:

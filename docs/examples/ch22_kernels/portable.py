@@ -8,7 +8,7 @@ import tilelang.language as T
 from ch16_flash_attention import FULL_ROW, NEG_INF, SLACK, column, strided, up_to
 from tilelang.layout import make_swizzled_layout
 
-from ch22_kernels.places import LONGEST, LOWEST, find_sequence, variable
+from .places import LONGEST, LOWEST, find_sequence, variable
 
 FAST_MATH = {"tl.enable_fast_math": True}  # exp2 becomes one instruction
 

@@ -9,7 +9,7 @@ from ch16_flash_attention import FULL_ROW, NEG_INF
 from ch17_hopper_attention import GROUPS, Ring, Softmax, block_N
 from tilelang.layout import make_swizzled_layout
 
-from ch22_kernels.places import LOWEST, variable
+from .places import LOWEST, variable
 
 JOBS = 128  # the length of a block's list, whose last job has no steps
 

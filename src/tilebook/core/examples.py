@@ -75,7 +75,8 @@ class Script:
 
     def _imported_paths(self) -> set[Path]:
         examples = paths.example_files(self.path.parent)
-        return {path for path in examples if path.stem in self._imported}
+        imported = self._imported.union(*(part._imported for part in self.parts))
+        return {path for path in examples if path.stem in imported}
 
     @cached_property
     def parts(self) -> tuple["Script", ...]:

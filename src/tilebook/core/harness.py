@@ -7,6 +7,8 @@ They are loaded under `tilebook._book`, so `sys.path` stays as it was, and a rea
 import importlib
 import sys
 import threading
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from importlib.machinery import ModuleSpec
 from importlib.util import module_from_spec
 from types import ModuleType
@@ -32,19 +34,29 @@ def module(name: str = "") -> ModuleType:
     return _imported(f"_harness.{name}".rstrip("."))
 
 
+@contextmanager
+def _known_as(name: str, ours: ModuleType) -> Iterator[None]:
+    theirs, sys.modules[name] = sys.modules.get(name), ours
+    try:
+        yield
+    finally:
+        del sys.modules[name]
+        if theirs:
+            sys.modules[name] = theirs
+
+
 def example(name: str) -> ModuleType:
     """An example, such as "ch13_gemm"."""
     with _LOADING:
         if loaded := sys.modules.get(f"{_PACKAGE}.{name}"):
             return loaded
         # While it runs, its own imports must find the book's copies by their plain names.
-        siblings = Script(paths.EXAMPLES / f"{name}.py").siblings
-        ours = {"_harness": module()} | {each.name: example(each.name) for each in siblings}
-        theirs = {key: sys.modules[key] for key in ours if key in sys.modules}
-        sys.modules.update(ours)
-        try:
+        script = Script(paths.EXAMPLES / f"{name}.py")
+        with ExitStack() as stack:
+            stack.enter_context(_known_as("_harness", module()))
+            for sibling in script.siblings:
+                stack.enter_context(_known_as(sibling.name, example(sibling.name)))
+            for part in (part for each in (*script.siblings, script) for part in each.parts):
+                plain = f"{part.path.parent.name}.{part.name}".removesuffix(".__init__")
+                stack.enter_context(_known_as(plain, _imported(plain)))
             return _imported(name)
-        finally:
-            for key in ours:
-                del sys.modules[key]
-            sys.modules.update(theirs)
