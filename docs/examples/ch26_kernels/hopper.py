@@ -9,7 +9,7 @@ from ch17_hopper_attention import BY_HAND, HOPPER
 from ch22_kernels.places import variable
 from tilelang.layout import make_swizzled_layout
 
-from ch26_kernels.portable import tensor_types
+from .portable import tensor_types
 
 block_N, stages = 128, 2
 

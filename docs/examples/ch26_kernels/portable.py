@@ -8,7 +8,7 @@ import tilelang.language as T
 from ch16_flash_attention import FULL_ROW, strided, up_to
 from ch22_kernels.places import LONGEST, find_sequence, variable
 
-from ch26_kernels.ends import ROWS
+from .ends import ROWS
 
 OPTIONS = {"tl.enable_fast_math": True, "tl.disable_warp_specialized": True}
 
