@@ -19,7 +19,10 @@ NAMES = """
     autotune_dynamic_inputs autotune_all_fail autotune_stale gemm_shape_mismatch gemm_small_m
     gemm_k_step gemm_warp_split gemm_no_clear gemm_tf32 parallel_race sync_in_branch sync_hoisted
     pipe_manual_prefetch pipe_reused_buffer plain_sm90 tma_row_stride wgmma_fp8_layout
-    wgmma_no_wait stale_conversion
+    wgmma_no_wait stale_conversion frag_roll reduce_two_axes reduce_slice copy_step_slice
+    atomic_whole_buffer strided_cache_view grid_zero launch_too_large index_const_overflow
+    attention_empty_row bwd_padding_nan future_annotations autotune_random_lengths gemm_shared_acc
+    bf16_accumulator split_clear_race
 """
 CASE_OPTION = {
     "choices": ["all", *NAMES.split()],
@@ -38,8 +41,11 @@ from ch19_cases.common import *
 from ch19_cases.mistake import *
 from ch19_cases.layouts import *
 from ch19_cases.copies import *
+from ch19_cases.regions import *
 from ch19_cases.installation import *
 from ch19_cases.shapes import *
+from ch19_cases.limits import *
+from ch19_cases.masks import *
 from ch19_cases.staging import *
 from ch19_cases.caches import *
 from ch19_cases.gemm import *
@@ -53,8 +59,11 @@ CASES = {
     for mistake in [
         *LAYOUT_CASES,
         *COPY_CASES,
+        *REGION_CASES,
         *INSTALLATION_CASES,
         *SHAPE_CASES,
+        *LIMIT_CASES,
+        *MASK_CASES,
         *STAGING_CASES,
         *CACHE_CASES,
         *GEMM_CASES,

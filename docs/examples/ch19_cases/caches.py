@@ -9,6 +9,8 @@ import tilelang
 import tilelang.language as T
 import torch
 from tilelang.autotuner import AutoTuner, set_autotune_inputs
+from tilelang.engine.param import KernelParam
+from tilelang.utils.tensor import get_tensor_supply
 
 from .common import my_target, product, scale
 from .mistake import FACTORS, SQUARE, a_bt, in_call, twice
@@ -126,6 +128,49 @@ def autotune_stale_fixed() -> Any:
         return program()
 
 
+def copy_prefixes(threads: int = 128) -> T.PrimFunc:
+    @T.prim_func
+    def main(
+        X: T.Tensor((256, 1024), "float32"),
+        Length: T.Tensor((256,), "int32"),
+        Y: T.Tensor((256, 1024), "float32"),
+    ):
+        with T.Kernel(256, threads=threads) as row:
+            for step in T.serial(T.ceildiv(Length[row], 128)):
+                for i in T.Parallel(128):
+                    Y[row, step * 128 + i] = X[row, step * 128 + i]
+
+    return main
+
+
+def full_rows() -> list[torch.Tensor]:
+    return [torch.randn(256, 1024), torch.full((256,), 1024, dtype=torch.int32)]
+
+
+def invented_lengths() -> str:
+    """Ask the autotuner's own supply for `Length`."""
+    function = copy_prefixes()
+    parameter = KernelParam.from_buffer(function.buffer_map[function.params[1]])
+    torch.manual_seed(0)
+    lengths = get_tensor_supply(tilelang.TensorSupplyType.Auto)(parameter)
+    assert int(lengths.max()) < 128, "the autotuner's lengths now fill more than one step"
+    return f"the autotuner invents lengths from {int(lengths.min())} to {int(lengths.max())}"
+
+
+def autotune_random_lengths_broken() -> Any:
+    tune = tilelang.autotune(configs=[{"threads": 64}, {"threads": 128}])
+    tuned = tune(tilelang.jit(copy_prefixes, target=my_target()))
+    return tuned()
+
+
+def autotune_random_lengths_fixed() -> Any:
+    tune = tilelang.autotune(configs=[{"threads": 64}, {"threads": 128}])
+    tuned = tune(tilelang.jit(copy_prefixes, target=my_target()))
+    x, length = (tensor.cuda() for tensor in full_rows())
+    with set_autotune_inputs(x, length, torch.empty_like(x)):
+        return tuned()
+
+
 CACHE_CASES = [
     in_call(
         unhashable_argument_broken,
@@ -170,5 +215,15 @@ CACHE_CASES = [
         SQUARE,
         lambda x: 3 * x,
         tunes=[partial(scale, factor, threads) for factor in (2.0, 3.0) for threads in (64, 128)],
+    ),
+    in_call(
+        autotune_random_lengths_broken,
+        autotune_random_lengths_fixed,
+        "silent",
+        "",
+        full_rows,
+        lambda x, length: x,
+        tunes=[partial(copy_prefixes, threads) for threads in (64, 128)],
+        shows=invented_lengths,
     ),
 ]

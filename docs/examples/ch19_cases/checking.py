@@ -21,6 +21,7 @@ from .installation import no_arch_broken
 from .mistake import Mistake
 
 NEED_A_GPU = ("silent", "launch")
+LAUNCHES = 50  # at most, since a race may go well
 TOLERANCE = 1e-4  # both absolute and relative
 # What differs between machines or runs, or is too long to read.
 NOISE = {
@@ -29,6 +30,7 @@ NOISE = {
     ),
     r"(?m)^ *(--> .*|\d* *\|.*)\n?": "",  # the pointer to a line of this file
     r"(?s)(candidates are:|is defined in frame:|TMA Desc Addr:).*": r"\1 …",
+    r"(?s)\n// func_name=.*": " …",  # the kernel's whole source
     r'target=\{.*?("arch":"\w+")\}': r"target={…,\1}",
     r"(Fragment\(\(.*?\) -> \(.*?\)), .*": r"\1, …)",
 }
@@ -117,8 +119,9 @@ def check_statically(name: str, mistake: Mistake, sources: dict[str, str]) -> di
         print(f"broken: {said}")
     else:
         compiles_cleanly("broken", mistake.broken)
+        said = mistake.shows() if mistake.shows else ""
         sign = "The wrong numbers need" if mistake.expect == "silent" else "The error needs"
-        print(f"broken: compiles without a word. {sign} a GPU.")
+        print(f"broken: {said or f'compiles without a word. {sign} a GPU.'}")
     compiles_cleanly("fixed", mistake.fixed)
     print("fixed: compiles cleanly." + " The search needs a GPU." * bool(mistake.tunes))
     return {"expect": mistake.expect, "message": mistake.message, "said": said}
@@ -157,13 +160,18 @@ def compile_side_by_side(mistakes: Sequence[Mistake]) -> dict[Any, Future[Any]]:
         }
 
 
+def widened(value: Any) -> Any:
+    return value.double() if torch.is_tensor(value) and value.is_floating_point() else value
+
+
 def wrong_values(kernel: Any, mistake: Mistake) -> str | None:
     """Launch a kernel, and describe its wrong values if it has any."""
     torch.manual_seed(0)
     inputs = mistake.inputs()
-    want = mistake.reference(*(x.double() if torch.is_tensor(x) else x for x in inputs))
+    want = mistake.reference(*map(widened, inputs))
     dtype = torch.float32 if want.dtype == torch.float64 else want.dtype
-    output = torch.full(want.shape, torch.nan, dtype=dtype, device="cuda")  # NaN: never written
+    unwritten = torch.nan if dtype.is_floating_point else -1
+    output = torch.full(want.shape, unwritten, dtype=dtype, device="cuda")
     kernel(*(x.cuda() if torch.is_tensor(x) else x for x in inputs), output)
     got, want = output.cpu().double(), want.double()
     wrong = ~torch.isclose(got, want, rtol=TOLERANCE, atol=TOLERANCE)
@@ -193,8 +201,11 @@ def check_on_gpu(mistake: Mistake, ready: dict[Any, Future[Any]]) -> dict[str, A
             wrong_values(kernel, mistake)
         require(heard, "error", mistake.message, "the broken case's launch")
         said = tidy(heard.said)
+    elif mistake.shows:
+        said = mistake.shows()
     else:
-        said = wrong_values(kernel_of(mistake.broken), mistake) or ""
+        kernel = kernel_of(mistake.broken)
+        said = next(filter(None, (wrong_values(kernel, mistake) for _ in range(LAUNCHES))), "")
         assert said, "the broken case gave the right numbers"
     print(f"broken: {said}")
     wrong = wrong_values(kernel_of(mistake.fixed), mistake)

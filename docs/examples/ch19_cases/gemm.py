@@ -4,7 +4,7 @@ import tilelang.language as T
 import torch
 
 from .common import product
-from .mistake import FACTORS, a_bt, halves, in_kernel
+from .mistake import FACTORS, a_bt, digits, halves, in_kernel
 
 
 def gemm_shape_mismatch_broken() -> T.PrimFunc:
@@ -144,6 +144,58 @@ def gemm_tf32_fixed() -> T.PrimFunc:
     return main
 
 
+def gemm_shared_acc_broken() -> T.PrimFunc:
+    @T.prim_func
+    def main(X: T.Tensor((64, 32), "float16"), Y: T.Tensor((64, 64), "float32")):
+        with T.Kernel(1, threads=128):
+            x = T.alloc_shared((64, 32), "float16")
+            acc = T.alloc_shared((64, 64), "float32")
+            T.copy(X, x)
+            T.gemm(x, x, acc, transpose_B=True, clear_accum=True)
+            T.copy(acc, Y)
+
+    return main
+
+
+def gemm_shared_acc_fixed() -> T.PrimFunc:
+    @T.prim_func
+    def main(X: T.Tensor((64, 32), "float16"), Y: T.Tensor((64, 64), "float32")):
+        with T.Kernel(1, threads=128):
+            x = T.alloc_shared((64, 32), "float16")
+            acc = T.alloc_fragment((64, 64), "float32")
+            T.copy(X, x)
+            T.gemm(x, x, acc, transpose_B=True, clear_accum=True)
+            T.copy(acc, Y)
+
+    return main
+
+
+def bf16_accumulator_broken() -> T.PrimFunc:
+    @T.prim_func
+    def main(X: T.Tensor((64, 32), "bfloat16"), Y: T.Tensor((64, 64), "float32")):
+        with T.Kernel(1, threads=128):
+            x = T.alloc_shared((64, 32), "bfloat16")
+            acc = T.alloc_fragment((64, 64), "bfloat16")
+            T.copy(X, x)
+            T.gemm(x, x, acc, transpose_B=True, clear_accum=True)
+            T.copy(acc, Y)
+
+    return main
+
+
+def bf16_accumulator_fixed() -> T.PrimFunc:
+    @T.prim_func
+    def main(X: T.Tensor((64, 32), "bfloat16"), Y: T.Tensor((64, 64), "float32")):
+        with T.Kernel(1, threads=128):
+            x = T.alloc_shared((64, 32), "bfloat16")
+            acc = T.alloc_fragment((64, 64), "float32")
+            T.copy(X, x)
+            T.gemm(x, x, acc, transpose_B=True, clear_accum=True)
+            T.copy(acc, Y)
+
+    return main
+
+
 GEMM_CASES = [
     in_kernel(
         gemm_shape_mismatch_broken,
@@ -191,6 +243,22 @@ GEMM_CASES = [
         "silent",
         "",
         lambda: [torch.randn(32, 32)],
+        lambda x: x @ x.T,
+    ),
+    in_kernel(
+        gemm_shared_acc_broken,
+        gemm_shared_acc_fixed,
+        "error",
+        "must be a fragment",
+        halves((64, 32)),
+        lambda x: x @ x.T,
+    ),
+    in_kernel(
+        bf16_accumulator_broken,
+        bf16_accumulator_fixed,
+        "error",
+        "the operand dtype configuration is not supported",
+        digits((64, 32), dtype=torch.bfloat16),
         lambda x: x @ x.T,
     ),
 ]

@@ -214,6 +214,69 @@ def gemm_chain_layout_fixed() -> T.PrimFunc:
     return main
 
 
+def frag_roll_broken() -> T.PrimFunc:
+    M, N = 4, 64
+
+    @T.prim_func
+    def main(X: T.Tensor((M, N), "float32"), Y: T.Tensor((M, N), "float32")):
+        with T.Kernel(1, threads=128):
+            x = T.alloc_fragment((M, N), "float32")
+            T.copy(X, x)
+            for i, j in T.Parallel(M, N):
+                Y[i, j] = x[i, (j + 1) % N]
+
+    return main
+
+
+def frag_roll_fixed() -> T.PrimFunc:
+    M, N = 4, 64
+
+    @T.prim_func
+    def main(X: T.Tensor((M, N), "float32"), Y: T.Tensor((M, N), "float32")):
+        with T.Kernel(1, threads=128):
+            x = T.alloc_shared((M, N), "float32")
+            T.copy(X, x)
+            for i, j in T.Parallel(M, N):
+                Y[i, j] = x[i, (j + 1) % N]
+
+    return main
+
+
+def reduce_two_axes_broken() -> T.PrimFunc:
+    N = 32
+
+    @T.prim_func
+    def main(X: T.Tensor((N, N), "float32"), Y: T.Tensor((2, N), "float32")):
+        with T.Kernel(1, threads=128):
+            x = T.alloc_fragment((N, N), "float32")
+            top = T.alloc_fragment((N,), "float32")
+            T.copy(X, x)
+            T.reduce_max(x, top, dim=0)
+            T.copy(top, Y[0, :])
+            T.reduce_max(x, top, dim=1)
+            T.copy(top, Y[1, :])
+
+    return main
+
+
+def reduce_two_axes_fixed() -> T.PrimFunc:
+    N = 32
+
+    @T.prim_func
+    def main(X: T.Tensor((N, N), "float32"), Y: T.Tensor((2, N), "float32")):
+        with T.Kernel(1, threads=128):
+            x = T.alloc_fragment((N, N), "float32")
+            top = T.alloc_fragment((N,), "float32")
+            row_top = T.alloc_fragment((N,), "float32")
+            T.copy(X, x)
+            T.reduce_max(x, top, dim=0)
+            T.copy(top, Y[0, :])
+            T.reduce_max(x, row_top, dim=1)
+            T.copy(row_top, Y[1, :])
+
+    return main
+
+
 LAYOUT_CASES = [
     in_kernel(frag_serial_read_broken, frag_serial_read_fixed, "silent", "", digits((256,)), twice),
     in_kernel(
@@ -255,5 +318,21 @@ LAYOUT_CASES = [
         "Layout infer conflict",
         halves((64, 64), (64, 64)),
         lambda q, k: q @ k.T @ k,
+    ),
+    in_kernel(
+        frag_roll_broken,
+        frag_roll_fixed,
+        "error",
+        "non-round-tripping inverse",
+        digits((4, 64)),
+        lambda x: x.roll(-1, 1),
+    ),
+    in_kernel(
+        reduce_two_axes_broken,
+        reduce_two_axes_fixed,
+        "error",
+        "no available layout found",
+        lambda: [torch.randn(32, 32)],
+        lambda x: torch.stack([x.amax(0), x.amax(1)]),
     ),
 ]

@@ -19,11 +19,12 @@ class Mistake:
     broken: Callable[[], Any]
     fixed: Callable[[], Any]
     inputs: Callable[[], Sequence[Any]]
-    reference: Callable[..., torch.Tensor]  # it is given the inputs in float64
+    reference: Callable[..., torch.Tensor]  # it is given floating-point inputs in float64
     # True if the mistake is inside a kernel, and the two functions only return a PrimFunc.
     # Otherwise it is in a call of the compiler, which they make themselves.
     kernel: bool = True
     tunes: Sequence[Callable[[], T.PrimFunc]] = ()  # the kernels that its search tries
+    shows: Callable[[], str] | None = None  # the harm of a silent case whose numbers are right
 
     @property
     def name(self) -> str:

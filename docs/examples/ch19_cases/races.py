@@ -117,6 +117,40 @@ def traded(x: torch.Tensor) -> torch.Tensor:
     return y
 
 
+def split_clear_race_broken() -> T.PrimFunc:
+    BLOCKS, N = 256, 4096
+
+    @T.prim_func
+    def main(X: T.Tensor((BLOCKS, N), "float32"), Y: T.Tensor((N,), "float32")):
+        with T.Kernel(BLOCKS, threads=128) as block:
+            squares = T.alloc_fragment((N,), "float32")
+            for i in T.Parallel(N):
+                squares[i] = X[block, i] * X[block, i]
+            if block == 0:
+                T.clear(Y)
+            for i in T.Parallel(N):
+                T.atomic_add(Y[i], squares[i])
+
+    return main
+
+
+def split_clear_race_fixed() -> T.PrimFunc:
+    BLOCKS, N = 256, 4096
+
+    @T.prim_func
+    def main(X: T.Tensor((BLOCKS, N), "float32"), Y: T.Tensor((N,), "float32")):
+        with T.Kernel(1, threads=128):
+            T.clear(Y)
+        with T.Kernel(BLOCKS, threads=128) as block:
+            squares = T.alloc_fragment((N,), "float32")
+            for i in T.Parallel(N):
+                squares[i] = X[block, i] * X[block, i]
+            for i in T.Parallel(N):
+                T.atomic_add(Y[i], squares[i])
+
+    return main
+
+
 RACE_CASES = [
     in_kernel(
         parallel_race_broken,
@@ -141,5 +175,13 @@ RACE_CASES = [
         "Hoisting sync out of an if",
         digits((128,)),
         traded,
+    ),
+    in_kernel(
+        split_clear_race_broken,
+        split_clear_race_fixed,
+        "silent",
+        "",
+        lambda: [torch.ones(256, 4096)],
+        lambda x: x.square().sum(0),
     ),
 ]

@@ -146,6 +146,33 @@ def argument_mismatch_fixed() -> Any:
     return lambda x, y: kernel(x.T.contiguous(), y)
 
 
+def strided_cache_view_broken() -> Any:
+    SEQ, DIM = 32, 64
+
+    @T.prim_func
+    def main(Keys: T.Tensor((SEQ, DIM), "float32"), Y: T.Tensor((SEQ, DIM), "float32")):
+        with T.Kernel(1, threads=128):
+            T.copy(Keys, Y)
+
+    kernel = tilelang.compile(main, target=my_target())
+    return lambda cache, y: kernel(cache[:, 1, :], y)  # one head of (SEQ, HEADS, DIM)
+
+
+def strided_cache_view_fixed() -> Any:
+    SEQ, DIM = 32, 64
+    strides = (T.dynamic("step"), 1)
+
+    @T.prim_func
+    def main(
+        Keys: T.StridedTensor((SEQ, DIM), strides, "float32"), Y: T.Tensor((SEQ, DIM), "float32")
+    ):
+        with T.Kernel(1, threads=128):
+            T.copy(Keys, Y)
+
+    kernel = tilelang.compile(main, target=my_target())
+    return lambda cache, y: kernel(cache[:, 1, :], y)  # one head of (SEQ, HEADS, DIM)
+
+
 SHAPE_CASES = [
     in_kernel(
         tail_zero_max_broken,
@@ -187,5 +214,13 @@ SHAPE_CASES = [
         "violates packed ABI constraint",
         SQUARE,
         lambda x: 2 * x.T,
+    ),
+    in_call(
+        strided_cache_view_broken,
+        strided_cache_view_fixed,
+        "launch",
+        "violates packed ABI constraint",
+        digits((32, 4, 64)),
+        lambda cache: cache[:, 1],
     ),
 ]

@@ -232,6 +232,28 @@ def tile_op_in_parallel_fixed() -> T.PrimFunc:
     return main
 
 
+def future_annotations_broken() -> T.PrimFunc:
+    rows = 4
+
+    @T.prim_func
+    def main(X: 'T.Tensor((rows, 128), "float32")', Y: 'T.Tensor((rows, 128), "float32")'):
+        with T.Kernel(1, threads=128):
+            T.copy(X, Y)
+
+    return main
+
+
+def future_annotations_fixed() -> T.PrimFunc:
+    rows = 4
+
+    @T.prim_func
+    def main(X: T.Tensor((rows, 128), "float32"), Y: T.Tensor((rows, 128), "float32")):
+        with T.Kernel(1, threads=128):
+            T.copy(X, Y)
+
+    return main
+
+
 STAGING_CASES = [
     in_kernel(
         const_in_if_broken,
@@ -290,6 +312,14 @@ STAGING_CASES = [
         "error",
         "Only elementwise operations are allowed",
         digits((8, 512)),
+        torch.clone,
+    ),
+    in_kernel(
+        future_annotations_broken,
+        future_annotations_fixed,
+        "error",
+        "is not defined",
+        digits((4, 128)),
         torch.clone,
     ),
 ]
