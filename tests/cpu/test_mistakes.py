@@ -297,3 +297,18 @@ def test_a_grid_of_no_blocks_is_refused():
 
     with pytest.raises(ValueError, match="n // 4, has no blocks"):
         cpu.compile(main, brief=True)(torch.zeros(3))
+
+
+@pytest.mark.parametrize(("row", "wrapped"), [(16, "0"), (-1, "0"), (9, "-1,879,048,192")])
+def test_a_constant_offset_that_a_gpu_wraps_round_is_refused(row, wrapped):
+    def reads(row):
+        @T.prim_func
+        def main(Table: T.Tensor((17, 2**28), "int8"), Y: T.Tensor((16,), "int8")):
+            with T.Kernel(1, threads=128):
+                T.copy(Table[row, 0:16], Y)
+
+        return main
+
+    with pytest.raises(cpu.Unsupported, match=f"into Table .* wraps round to {wrapped},"):
+        cpu.compile(reads(row))
+    assert isinstance(cpu.compile(reads(7), brief=True), cpu.Kernel)

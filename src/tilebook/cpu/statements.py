@@ -9,7 +9,7 @@ from typing import Any
 
 from tvm import tirx
 
-from tilebook.adapter import ir, lowering
+from tilebook.adapter import ir, lowering, offsets
 from tilebook.cpu import plain
 from tilebook.cpu.context import Context, Storage
 from tilebook.cpu.early_copies import check_early_copies
@@ -61,7 +61,9 @@ def serial_program(
                 bits = plain.call("float64", "reinterpret<float64, int64>", bits)
             body.append(_define(context, each, plain.convert(dtype, bits)))
     with _deep_recursion():
-        body.append(_statement(context, _with_wrapped_indices(func).body))
+        func = _with_wrapped_indices(func)
+        _check_offsets(func)
+        body.append(_statement(context, func.body))
     serial = tirx.PrimFunc([context.run], plain.sequence(body)).with_attr("global_symbol", "kernel")
     return Program(serial, context.reports, context.scratch, context.watched)
 
@@ -90,6 +92,16 @@ def _with_wrapped_indices(func: Any) -> Any:
     )
     could_be_negative = any(isinstance(part, tirx.Sub) or part.value < 0 for part in parts)
     return lowering.wrap_negative_indices(func) if could_be_negative else func
+
+
+def _check_offsets(func: Any) -> None:
+    """On a GPU the constant part of an offset is computed in 32 bits, and may wrap round."""
+    if any(map(offsets.is_vast, func.buffer_map.values())):
+        for wrapped in offsets.wrapped_offsets(func.body, offsets.fixed_variables(func.body)):
+            raise Unsupported(
+                f"a constant offset of {wrapped.meant:,} into {wrapped.buffer.name} (on a GPU it "
+                f"wraps round to {wrapped.got:,}, so give the index at run time)"
+            )
 
 
 def _define(context: Context, variable: Expr, value: Expr) -> Stmt:
