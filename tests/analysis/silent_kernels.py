@@ -819,3 +819,160 @@ T.copy(c, Q[0:64, 0, :])
 T.gemm(h, h, c, clear_accum=True)
 T.copy(c, Q[0:64, 0, :])
 """)  # fmt: skip
+
+KERNELS["reduce-slice"] = _after(ROWS + "T.copy(A, x)\n", """
+=== the right half
+T.reduce_max(x[:, 64:], r)  # HERE
+=== some rows of both
+T.reduce_min(x[8:16, :], r[8:16])  # HERE
+=== a thread's own array
+own, top = T.alloc_local((8,), F), T.alloc_local((1,), F)
+T.reduce_max(own[0:4], top, dim=0)  # HERE
+=== a slice of everything
+T.reduce_max(x[:, 0:128], r[:])
+=== a slice of shared memory
+s = T.alloc_shared((16, 128), F)
+T.reduce_max(s[:, 64:], r)
+""")  # fmt: skip
+
+KERNELS["atomic-whole-buffer"] = _after("t = T.get_thread_binding()\n", """
+=== a slice of one element
+T.atomic_max(Y[3:4], X[t])  # HERE
+=== a count of the threads that pass a test
+if X[t] > 0:
+    T.atomic_add(Y[0:1], 1.0)  # HERE
+=== each thread's own sum
+mine = T.alloc_var(F)
+for i in T.Parallel(256):
+    mine += X[i]
+T.atomic_add(Y[0:1], mine)  # HERE
+=== one term for the block
+T.atomic_add(Y[0:1], X[bx])
+=== meant for the first thread
+if t == 0:
+    T.atomic_add(Y[0:1], X[t])
+=== a tile
+r = T.alloc_fragment((1,), F)
+T.atomic_add(Y[0:1], r)
+""")  # fmt: skip
+
+HALF = "x = T.alloc_fragment((128,), F)\nT.copy(X[bx * 128], x)\n"
+KERNELS["split-clear-race"] = _after(HALF, """
+=== every block clears
+T.clear(Y[0:128])  # HERE
+T.atomic_add(Y[0], x)
+=== the first stores and the rest add
+if bx == 0:
+    T.copy(x, Y[0])  # HERE
+else:
+    T.atomic_add(Y[0], x)
+=== a plain sum
+for i in T.Parallel(128):
+    Y[i] += x[i]  # HERE
+=== the index leaves out the block
+T.copy(x, Y[0])  # HERE
+=== a neighbour's result
+T.copy(x, Y[bx * 128])  # HERE
+T.copy(Y[(1 - bx) * 128], x)
+=== a stencil in place
+for i in T.Parallel(128):
+    Y[bx * 128 + i] = Y[bx * 128 + i + 1]  # HERE
+=== each clears its own part
+T.clear(Y[bx * 128 : bx * 128 + 128])
+T.atomic_add(Y[bx * 128], x)
+=== in place
+T.copy(x, X[bx * 128])
+=== all store the same values
+same = T.alloc_fragment((128,), F)
+T.copy(A[bx // 2, :], same)
+T.copy(same, Y[0])
+=== tiles that overlap
+T.copy(X[bx * 127 : bx * 127 + 128], Y[bx * 127 : bx * 127 + 128])
+=== one block stores
+if bx == 1:
+    T.copy(x, Y[0])
+=== the grid meets
+T.copy(x, Y[bx * 128])
+T.sync_grid()
+T.copy(Y[(1 - bx) * 128], x)
+=== past the edge
+T.copy(x, Ragged[bx, 0])
+""")  # fmt: skip
+
+_SOFTMAX = """
+@T.prim_func
+def kernel(
+    S: T.Tensor(({rows}, 256), F), L: T.Tensor((256,), "int32"), W: T.Tensor(({rows}, 256), F)
+):
+    with T.Kernel(T.ceildiv({rows}, 16), threads=128) as bx:
+        s, top = T.alloc_fragment((16, 64), F), T.alloc_fragment((16,), F)
+        T.fill(top, {start})
+        for k in T.serial({steps}):
+            for i, j in T.Parallel(16, 64):
+                q, key = bx * 16 + i, k * 64 + j
+                s[i, j] = T.if_then_else({visible}, S[q, key], -INF)
+            T.reduce_max(s, top, clear=False)
+            for i, j in T.Parallel(16, 64):
+                s[i, j] = T.exp2(s[i, j] * 1.44 - {top} * 1.44){mark}
+            T.copy(s, W[bx * 16, k * 64])
+"""
+
+
+def _softmax(visible, wrong=False, rows=256, start="-INF", steps=4, top="top[i]"):
+    return _SOFTMAX.format(**locals(), mark="  # HERE" * wrong)
+
+
+KERNELS["attention-empty-row"] = {
+    "a window that starts after the first tile": _softmax("key <= q and key > q - 32", True),
+    "strictly causal": _softmax("key < q", True),
+    "a length for each row": _softmax("key < L[q]", True),
+    "unused slots": _softmax("L[key] != -1", True),
+    "causal": _softmax("key <= q"),
+    "a position for each row": _softmax("key <= L[q]"),
+    "no steps for no keys": _softmax("key < L[bx]", steps="T.ceildiv(L[bx], 64)"),
+    "only rows that pad the tile": _softmax("q < 250 and key <= q", rows=250),
+    "a finite start": _softmax("key < L[q]", start="-1e30"),
+    "a floor": _softmax("key < L[q]", top="T.max(top[i], -1e30)"),
+    "a test": _softmax("key < L[q]", top="T.if_then_else(top[i] == -INF, 0, top[i])"),
+}
+
+KERNELS["bwd-padding-nan"] = _after('length = T.cast(X[0], "int32")\n', """
+=== a mask in a fragment
+keep, a = T.alloc_fragment((128,), F), T.alloc_fragment((128,), F)
+T.copy(A[bx, :], a)
+for i in T.Parallel(128):
+    keep[i] = T.if_then_else(i >= length, 0.0, 1.0)
+for i in T.Parallel(128):
+    B[bx, i] = a[i] * keep[i]  # HERE
+=== zero times infinity
+for i in T.Parallel(128):
+    B[bx, i] = A[bx, i] + (1 - T.cast(i <= bx, F)) * -INF  # HERE
+=== the slope of a ReLU
+for i in T.Parallel(128):
+    B[bx, i] = A[bx, i] * T.cast(X[i] > 0, F)
+=== a causal mask on real data
+for i in T.Parallel(128):
+    B[bx, i] = A[bx, i] * T.cast(i <= bx, F)
+=== the padding is never loaded
+for i in T.Parallel(128):
+    B[bx, i] = T.if_then_else(i < length, A[bx, i], 0) * T.cast(i < length, F)
+""")  # fmt: skip
+
+_VAST = """
+@T.prim_func
+def kernel(C: T.Tensor({}, "int8"), I: T.Tensor((4,), "int32"), Y: T.Tensor((256,), "int8")):
+    with T.Kernel(1, threads=128) as bx:
+"""
+KERNELS["index-const-overflow"] = {
+    name: _VAST.format(shape) + "".join(f"        {line}\n" for line in body.split("; "))
+    for name, shape, body in [
+        ("a copy, past 31 bits", "(n, 65536)", "T.copy(C[40000, 0:256], Y)  # HERE"),
+        ("a sum of two terms", "(2, 3, 2**29)", "C[bx + 1, 2, 0] = Y[0]  # HERE"),
+        ("from the end", "(17, 2**28)", "Y[0] = C[-1, 0]  # HERE"),
+        ("a named product", "(2**32,)", "at = I[0] * 65536  # HERE; Y[0] = C[at + 1]"),
+        ("a wide product", "(2**32,)", 'at = T.cast(I[0], "int64") * 65536; Y[0] = C[at]'),
+        ("a constant that fits", "(17, 2**28)", "Y[0] = C[7, 5]"),
+        ("an index from data", "(17, 2**28)", "Y[0] = C[I[0], 5]"),
+        ("a shape of 64 bits", "(4, 65536, 65536)", "Y[0] = C[3, 0, 0]"),
+    ]
+}

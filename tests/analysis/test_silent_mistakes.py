@@ -29,8 +29,20 @@ HEADER, HELPERS, KERNELS, LAUNCH = map(
     ("HEADER", "HELPERS", "KERNELS", "LAUNCH"),
 )
 SILENT = ["parallel_race" if kind == "race" else kind.replace("-", "_") for kind in KERNELS]
-NEED_PASSES = ("frag-serial-read", "frag-short-loop", "pipe-manual-prefetch")
-
+NEED_PASSES = (
+    "frag-serial-read",
+    "frag-short-loop",
+    "pipe-manual-prefetch",
+    "index-const-overflow",
+)
+# Both blocks of these read and write one element of Y, which is a second mistake.
+ALSO_RACE = (
+    "the second half",
+    "one element after a slice, in a cleared tile",
+    "first-time flag",
+    "returned",
+    "one iteration counts",
+)
 
 ENOUGH = "no later pass has a check"
 
@@ -79,6 +91,8 @@ def write(tmp_path, monkeypatch):
 def test_a_mistake_is_found_on_its_line_and_a_look_alike_is_not(kind, name, write):
     path, lines = write(KERNELS[kind][name])
     found, _ = examine(path, lambda: runpy.run_path(str(path))["kernel"], kind in NEED_PASSES)
+    if name in ALSO_RACE:
+        assert found.pop().kind == "split-clear-race"
     assert {(each.kind, each.origin) for each in found} == {(kind, (0, line)) for line in lines}
     assert all(each.severity == "warning" and each.link for each in found)
 
@@ -124,7 +138,7 @@ def test_the_bugs_that_chapter_19_hunts_have_no_finding_as_it_says(name):
 
 def test_every_wording_links_to_a_case_of_the_catalogue():
     warned_of = {each.case for each in WORDINGS.values() if each.severity == "warning"}
-    assert warned_of == {*SILENT, "pipe_reused_buffer"}
+    assert warned_of == {*SILENT, "pipe_reused_buffer", "autotune_random_lengths"}
     assert {each.case for each in WORDINGS.values()} <= set(CASES)
     assert all(CASES[name].expect == "silent" for name in SILENT)
 
@@ -147,7 +161,7 @@ def test_explain_finds_the_catalogues_mistake(name, tmp_path):
 @pytest.mark.parametrize("name", [name for name, case in CASES.items() if case.kernel])
 def test_no_fixed_case_has_a_finding(name):
     case = CASES[name]
-    lower = name.startswith(("frag_", "pipe_"))
+    lower = name.startswith(("frag_", "pipe_", "index_"))
     assert examine(EXAMPLES / "ch19_common_errors.py", case.fixed, lower, case.arch)[0] == []
 
 

@@ -11,6 +11,7 @@ from tilebook.compiler import pipeline
 from tilebook.core import paths
 from tilebook.explain.run import explain_file
 from tilebook.report.catalogue import PAGE, entry_link
+from tilebook.report.findings import slips
 from tilebook.report.findings.diagnoses import DIAGNOSES
 from tilebook.report.findings.recognition import UNLISTED, rules
 
@@ -158,8 +159,9 @@ def test_every_link_names_an_anchor_of_the_catalogue():
 
 
 def test_a_wording_with_no_diagnosis_needs_only_what_its_patterns_match():
-    assert set(DIAGNOSES) <= set(rules())
+    diagnosed = {*DIAGNOSES, *slips.DIAGNOSES}
+    assert diagnosed <= set(rules())
     for name, rule in rules().items():
-        for pattern in rule.get("patterns", ()) if name not in DIAGNOSES else ():
+        for pattern in rule.get("patterns", ()) if name not in diagnosed else ():
             values = dict.fromkeys(["arch", *re.compile(pattern).groupindex], "")
             assert "$" not in Template(rule["cause"] + rule["advice"]).safe_substitute(values)

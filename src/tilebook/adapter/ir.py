@@ -118,5 +118,16 @@ def origin(node: Node, sources: Sources) -> Origin | None:
     return sources.origin(*place) if place else None
 
 
+def is_equal(first: Node, second: Node) -> bool:
+    """Whether the compiler can prove that two integers are."""
+    return bool(tvm.arith.Analyzer().can_prove_equal(first, second))
+
+
+def is_grid_axis(statement: Node) -> bool:
+    """In the traced IR, where a launch is still a nest of loops."""
+    binding = statement.thread_binding if isinstance(statement, tirx.For) else None
+    return binding is not None and str(binding.thread_tag).startswith("blockIdx")
+
+
 def is_launch(statement: Node) -> bool:
     return isinstance(statement, tirx.AttrStmt) and statement.attr_key == "thread_extent"

@@ -9,6 +9,7 @@ import tilelang
 import tvm_ffi
 
 from tilebook.adapter import builder, messages
+from tilebook.adapter.circumstances import circumstances
 from tilebook.core.model import Origin
 from tilebook.core.sources import Sources
 from tilebook.core.trace import Message
@@ -34,7 +35,9 @@ def _is_tilelangs(error: BaseException) -> bool:
 
 def attributed(error: BaseException, sources: Sources) -> Message:
     """The error's message, marked if TileLang did not raise it."""
-    return replace(messages.from_exception(error, sources), foreign=not _is_tilelangs(error))
+    details = circumstances(error) + (("traced", "yes"),) * is_from_tracing(error)
+    message = messages.from_exception(error, sources)
+    return replace(message, foreign=not _is_tilelangs(error), details=details)
 
 
 def is_from_tracing(error: BaseException) -> bool:

@@ -4,6 +4,7 @@ import inspect
 import math
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from typing import Any, Protocol
 
 import tilelang
@@ -15,6 +16,7 @@ from tilelang.jit import _merge_func_compile_args
 from tilelang.profiler import Profiler
 
 from tilebook.adapter import ir, patches
+from tilebook.adapter.arguments import paired
 from tilebook.adapter.ir import Node, tirx
 from tilebook.adapter.lowering import Program
 
@@ -74,7 +76,10 @@ class Compiled:
     export_library = export_sources = export_ptx = export_sass = run_once = _nothing
     show_source = show_ptx = show_sass = print_source_code = _nothing
 
-    def __init__(self, program: Program, cuda: str) -> None:
+    def __init__(
+        self, program: Program, cuda: str, on_launch: Callable[..., None] = _nothing
+    ) -> None:
+        self._on_launch = on_launch
         self.prim_func = function = program.function
         self.pass_configs, self.compile_flags = program.pass_configs, program.compile_flags
         self.kernel_source, self.host_source = cuda, ""
@@ -96,6 +101,7 @@ class Compiled:
         inputs = [each for at, each in enumerate(function.params) if at not in self.out_idx]
         if len(arguments) != len(inputs):
             raise TypeError(f"the kernel takes {len(inputs)} arguments, and got {len(arguments)}")
+        self._on_launch(paired(function, self.out_idx, arguments))
         sizes: dict[Node, int] = {}
         for param, argument in zip(inputs, arguments, strict=True):
             if param in function.buffer_map:
@@ -124,13 +130,16 @@ class Listener(Protocol):
     def on_kernel(self, program: Program, target: Any) -> str:
         """A kernel is to be compiled. Return its CUDA."""
 
+    def on_launch(self, program: Program, tensors: list[tuple[Node, Any]]) -> None:
+        """A kernel is called. Each of its buffers comes with its argument."""
+
     def on_jit(
         self, jitted: Any, args: tuple[Any, ...], kwargs: dict[str, Any], proceed: Callable[[], Any]
     ) -> Any:
         """A jitted function is called, or asked for its IR. Return what `proceed` does."""
 
-    def on_tune(self, configurations: int, proceed: Callable[[], Any]) -> Any:
-        """`proceed` compiles the first of so many configurations."""
+    def on_tune(self, configurations: int, proceed: Callable[[], Any], blindly: bool) -> Any:
+        """`proceed` compiles the first of so many configurations. `blindly`: on made-up inputs."""
 
 
 def _tune(listener: Listener, tuner: Any) -> Any:
@@ -143,7 +152,10 @@ def _tune(listener: Listener, tuner: Any) -> Any:
     if {*list(inspect.signature(tuner.fn).parameters)[: len(args)], *dict(kwargs)} & {*config}:
         kernel = compile_()  # a call that gives any of the tuned arguments is not tuned
         return AutotuneResult(kernel=kernel, func=kernel.prim_func)
-    kernel = listener.on_tune(len(configs), lambda: compile_(**config, __pass_configs__=options))
+    blindly = tuner.profile_args.supply_prog is None
+    kernel = listener.on_tune(
+        len(configs), lambda: compile_(**config, __pass_configs__=options), blindly
+    )
     kernel.config, kernel.latency, kernel.ref_latency = config, math.nan, math.nan
     return AutotuneResult(
         math.nan, config, math.nan, kernel.kernel_source, kernel.prim_func, kernel
@@ -158,7 +170,8 @@ def standing_in(listener: Listener) -> Iterator[None]:
         known = {name: kwargs[name] for name in _COMPILE.parameters if name in kwargs}
         given = _COMPILE.bind(*args, **known).arguments
         program = Program(*map(given.get, ("func", "out_idx", "pass_configs", "compile_flags")))
-        return Compiled(program, listener.on_kernel(program, given.get("target")))
+        cuda = listener.on_kernel(program, given.get("target"))
+        return Compiled(program, cuda, partial(listener.on_launch, program))
 
     def compile_many(_: Any, /, funcs: Any, *args: Any, **kwargs: Any) -> list[Compiled]:
         return [compile_(None, function, *args[:7], **kwargs) for function in funcs]

@@ -106,3 +106,15 @@ def evaluate(
 
     with np.errstate(all="ignore"):
         return visit(expression)
+
+
+def real_constant(expression: Node) -> float | None:
+    """The value of an expression with no variables, such as minus infinity."""
+
+    def refuse(_: Node) -> Values:
+        raise NotAnIndex("not a constant")
+
+    try:
+        return float(evaluate(expression, refuse, real=True))
+    except NotAnIndex:
+        return None

@@ -57,7 +57,9 @@ def _operations(
         for part in parts:  # the operand itself is met last, after the loads in its indices
             buffers += [load.buffer for load in reversed(ir.find(part, tirx.BufferLoad))]
         operands = tuple(declared[each] for each in buffers if each in declared)
-        yield Operation(name.rpartition(".")[2], operands, ir.origin(statement, sources))
+        name = name.rpartition(".")[2]
+        axis = ir.constant(parts[3]) if name == "reduce" else None
+        yield Operation(name, operands, ir.origin(statement, sources), axis)
 
 
 def inventory(function: Node | None, sources: Sources) -> dict[str, Any]:

@@ -11,13 +11,15 @@ from dataclasses import replace
 from typing import Any, NoReturn
 
 from tilebook.adapter import ir, jit, provenance
+from tilebook.adapter.arguments import paired
 from tilebook.adapter.interception import check_target
 from tilebook.adapter.ir import Node
 from tilebook.adapter.lowering import Program, current_target
+from tilebook.analysis import mistakes
 from tilebook.compiler.user_file import Call, Script, StandIn
 from tilebook.core.model import Origin
 from tilebook.core.sources import Sources
-from tilebook.core.trace import Latent, Message, Request
+from tilebook.core.trace import Latent, Message, Mistake, Request
 
 
 def named_arch(target: Any) -> str | None:
@@ -41,6 +43,7 @@ class CheckedScript(Script):
         self._places: list[tuple[Call, Origin | None]] = []
         self._unsupplied: list[tuple[Call, Origin | None]] = []  # tuned with no inputs given
         self._targets: list[tuple[Node, Any]] = []  # a kernel, and the target named for it
+        self._launches: list[tuple[Call | Program, tuple[Any, ...], Origin | None]] = []
         self._pretended: Any = None  # the target that is current unless the file enters its own
 
     def __enter__(self) -> "CheckedScript":
@@ -81,6 +84,9 @@ class CheckedScript(Script):
                 self._unsupplied.append(self._places[-1])
         return super()._stand_in(made_by)
 
+    def _on_launch(self, made_by: Call | Program, arguments: tuple[Any, ...]) -> None:
+        self._launches.append((made_by, arguments, provenance.caller(self.sources)))
+
     def _go_past(self, statement: ast.stmt, error: BaseException) -> None:
         if not isinstance(statement, ast.FunctionDef):  # that is another kernel's affair
             self._passed.append(provenance.attributed(error, self.sources))
@@ -94,10 +100,45 @@ class CheckedScript(Script):
         defined = self.sources.origin(code.co_filename, code.co_firstlineno) if code else None
         return next(places, defined)
 
+    def _maker(self, function: Node) -> Any:
+        """The jitted or tuned function that was traced to this, if any."""
+        makers = (call.callee for call in self.calls if call.result is function)
+        return next((each for each in makers if jit.jitted(each) is not None), None)
+
+    def _tunes_blindly(self, maker: Any) -> bool:
+        """Whether the autotuner will make up the inputs, as far as the file shows."""
+        calls = [call for call, _ in self._places if jit.is_tuned(call.callee)]
+        if calls := [call for call in calls if jit.jitted(call.callee) is maker]:
+            return any(
+                call is each and _will_tune(call) for each, _ in self._unsupplied for call in calls
+            )
+        tuners = (each for each in self.namespace.values() if jit.is_tuned(each))
+        may_supply = any("set_autotune_inputs(" in file.text for file in self.sources.files)
+        return not may_supply and any(
+            jit.jitted(t) is maker and jit.lacks_inputs(t) for t in tuners
+        )
+
+    def misuses(self, traced: mistakes.Subject, program: Program) -> tuple[Mistake, ...]:
+        """The mistakes in how the file tunes and calls the chosen kernel."""
+        function, maker = traced.function, self._maker(traced.function)
+        found = list(mistakes.as_tuned(traced) if maker and self._tunes_blindly(maker) else ())
+        for made_by, arguments, origin in self._launches:
+            if isinstance(made_by, Program):
+                is_chosen = made_by.function is function
+            else:
+                is_chosen = maker is not None and jit.jitted(made_by.callee) is maker
+            if is_chosen:
+                found += mistakes.views(paired(function, program.out_idx, arguments), origin)
+        for call, origin in self._places:
+            if maker is not None and jit.jitted(call.callee) is maker and jit.eager_tensors(maker):
+                given = dict(zip(maker.signature.parameters, call.args, strict=False)) | call.kwargs
+                buffers = function.buffer_map.values()
+                found += mistakes.views(((b, given.get(ir.text(b.name))) for b in buffers), origin)
+        return tuple(found)
+
     def latent(self, kernel: str, function: Node) -> Latent:
         """What was hidden, once the chosen kernel has been traced to `function`."""
-        makers = (call.callee for call in self.calls if call.result is function)
-        maker = next((each for each in makers if jit.jitted(each) is not None), None)
+        maker = self._maker(function)
         if maker is not None:
             with self._noting_errors(self.place_of(kernel)):
                 self._check_target(function, maker.target)

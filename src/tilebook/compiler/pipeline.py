@@ -50,7 +50,9 @@ def load(stages: Stages, find: Callable[[Script], Kernel] = _from_file) -> Progr
         latent = script.latent(kernel.name, program.function)
         stages.update(latent=latent, tracing_warnings=log.warnings(program.function))
     stages.traced = watcher.subject(program.function)
-    stages.update(mistakes=mistakes.as_traced(stages.traced))
+    stages.update(
+        mistakes=mistakes.as_traced(stages.traced) + script.misuses(stages.traced, program)
+    )
     return program
 
 

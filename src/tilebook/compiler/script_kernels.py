@@ -4,9 +4,10 @@ import textwrap
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
-from tilebook.adapter import builder, ir
-from tilebook.adapter.lowering import Program
+from tilebook.adapter import builder, ir, provenance
+from tilebook.adapter.lowering import Program, fingerprint
 from tilebook.adapter.tracing_log import TracingLog
 from tilebook.analysis import mistakes
 from tilebook.compiler import pipeline
@@ -31,6 +32,7 @@ def run(
     sources = Sources(request.path)
     watcher, warnings = mistakes.Watcher(sources), TracingLog(sources)
     explained: list[Stages] = []
+    programs: list[tuple[Program, Stages]] = []
 
     def load(reached: Reached, stages: Stages) -> Program:
         own, maker, outcome = stages.sources, reached.maker, reached.outcome
@@ -54,10 +56,12 @@ def run(
         if isinstance(outcome, BaseException):
             raise outcome
         function: ir.Node = outcome.function
+        programs.append((outcome, stages))
         stages.traced = mistakes.Subject(function, watcher.subject(function).tracing, own)
         stages.update(
             tracing_warnings=tuple(map(moved, warnings.warnings(function))),
-            mistakes=mistakes.as_traced(stages.traced),
+            mistakes=mistakes.as_traced(stages.traced)
+            + (mistakes.as_tuned(stages.traced) if reached.tuned_blindly else ()),
         )
         return outcome
 
@@ -75,7 +79,15 @@ def run(
             ).explanation.cuda
         return cuda.text if cuda else ""
 
-    script = WholeScript(request, sources, explain)
+    def launch(program: Program, tensors: list[tuple[ir.Node, Any]]) -> None:
+        if any(mistakes.views(tensors, None)):
+            for stages in (s for each, s in programs if fingerprint(each) == fingerprint(program)):
+                known = stages.trace.facts.mistakes
+                found = mistakes.views(tensors, provenance.caller(stages.sources))
+                if new := tuple(each for each in found if each not in known):
+                    stages.update(mistakes=known + new)
+
+    script = WholeScript(request, sources, explain, launch)
     with output_to(log) as printed, builder.user_spans_only(sources):
         with script, watcher, warnings.listening(), builder.without_dumps():
             stop = script.run_as_main()

@@ -59,13 +59,19 @@ class Call:
 class StandIn:
     """What the script gets in place of a compiled kernel, or of an eager kernel's result."""
 
-    def __init__(self, made_by: Call | Program) -> None:
-        self.made_by = made_by
+    def __init__(
+        self, made_by: Call | Program, on_launch: Callable[..., None] = lambda *_: None
+    ) -> None:
+        self.made_by, self._on_launch = made_by, on_launch
+
+    def __call__(self, *arguments: Any, **_: object) -> NoReturn:
+        self._on_launch(self.made_by, arguments)
+        raise NotRun
 
     def _refuse(self, *_: object, **__: object) -> NoReturn:
         raise NotRun
 
-    __call__ = __getitem__ = __iter__ = _refuse
+    __getitem__ = __iter__ = _refuse
 
     def __getattr__(self, name: str) -> NoReturn:
         raise AttributeError(name) if name.startswith("__") else NotRun
@@ -122,7 +128,10 @@ class Script:
 
     def _stand_in(self, made_by: Call | Program) -> StandIn:
         self.last_request = made_by
-        return StandIn(made_by)
+        return StandIn(made_by, self._on_launch)
+
+    def _on_launch(self, made_by: Call | Program, arguments: tuple[Any, ...]) -> None:
+        """The file calls a kernel with these, and gets no further in that statement."""
 
     def on_call(self, callee: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> StandIn:
         self.calls.append(Call(callee, args, kwargs))

@@ -42,6 +42,7 @@ class Reached:
     outcome: Program | BaseException
     notes: tuple[Message, ...] = ()
     latent: Latent = field(default_factory=Latent)
+    tuned_blindly: bool = False  # on inputs that the autotuner makes up
 
 
 class _Call(threading.local):
@@ -49,6 +50,7 @@ class _Call(threading.local):
 
     maker: Callable[[], Maker] | None = None
     tuning: Message | None = None
+    blindly = False
     compiled = False
 
 
@@ -76,12 +78,20 @@ def _real_gpu_work_skipped() -> Iterator[None]:
 
 
 class WholeScript(Script):
-    """`on_reached` is given each distinct kernel, and returns its CUDA."""
+    """`on_reached` is given each distinct kernel, and returns its CUDA.
+
+    `on_launch` is told of each call of a kernel.
+    """
 
     def __init__(
-        self, request: Request, sources: Sources, on_reached: Callable[[Reached], str]
+        self,
+        request: Request,
+        sources: Sources,
+        on_reached: Callable[[Reached], str],
+        on_launch: Callable[[Program, list[tuple[Node, Any]]], None] = lambda *_: None,
     ) -> None:
         super().__init__(request, sources)
+        self._launched = on_launch
         self._on_reached = on_reached
         self._makers: dict[Node, Maker] = {}  # by the body of what each made
         self._cuda: dict[Hashable, str] = {}
@@ -155,7 +165,12 @@ class WholeScript(Script):
             text = f"The script compiles this for {own}. It is explained for {arch}: see --arch."
             notes.append(Message(text, place))
         latent = Latent(tuple(errors), names_plain_sm90=own == "sm_90")
-        return self._reach(fingerprint(program), maker, program, notes=notes, latent=latent)
+        known = {"notes": notes, "latent": latent, "tuned_blindly": self._call.blindly}
+        return self._reach(fingerprint(program), maker, program, **known)
+
+    def on_launch(self, program: Program, tensors: list[tuple[Node, Any]]) -> None:
+        with self._lock:
+            self._launched(program, tensors)
 
     def _failed(self, maker: Maker, error: BaseException) -> None:
         if not isinstance(error, NoValue | ModuleNotFoundError) and error not in self._errors:
@@ -179,13 +194,14 @@ class WholeScript(Script):
         finally:
             call.maker = outer
 
-    def on_tune(self, configurations: int, proceed: Callable[[], Any]) -> Any:
+    def on_tune(self, configurations: int, proceed: Callable[[], Any], blindly: bool) -> Any:
         text = f"Tuning needs a GPU, so this is configuration 1 of {configurations}."
         self._call.tuning = Message(text, kind="first_configuration")
+        self._call.blindly = blindly
         try:
             return proceed()
         finally:
-            self._call.tuning = None
+            self._call.tuning, self._call.blindly = None, False
 
     def run_as_main(self) -> Message | None:
         """Return what stopped it, unless that is the error of a kernel that was handed on."""

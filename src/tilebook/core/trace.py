@@ -61,6 +61,7 @@ class Message:
     undefined: str | None = None  # the name that a NameError is about
     kind: AssumptionKind | None = None  # of an assumption that the findings tell from the others
     cause: "Message | None" = None  # the error for which a statement was skipped
+    details: tuple[tuple[str, str], ...] = ()  # by name: what an exception's traceback shows
 
 
 @dataclass(frozen=True)
@@ -93,6 +94,7 @@ class Operation:
     name: str
     operands: tuple[Declaration, ...]
     origin: Origin | None
+    axis: int | None = None  # of a reduction
 
 
 @dataclass(frozen=True)

@@ -8,24 +8,31 @@ from collections.abc import Callable, Iterable
 from tilebook.adapter import pass_names
 from tilebook.adapter.ir import Node
 from tilebook.analysis.mistakes import (
+    blocks,
+    calls,
     copies,
     dropped,
+    empty_rows,
     fragments,
     padding,
     parameters,
     prefetch,
     rebinding,
+    regions,
     row_lengths,
     scatters,
     updates,
     wgmma,
+    wide_offsets,
+    zero_masks,
 )
+from tilebook.analysis.mistakes.calls import views
 from tilebook.analysis.mistakes.notes import Tracing
 from tilebook.analysis.mistakes.subject import Subject
 from tilebook.analysis.mistakes.watching import Watcher
 from tilebook.core.trace import Mistake
 
-__all__ = ["Subject", "Tracing", "Watcher", "after_pass", "as_traced"]
+__all__ = ["Subject", "Tracing", "Watcher", "after_pass", "as_traced", "as_tuned", "views"]
 
 TRACED: tuple[Callable[[Subject], Iterable[Mistake]], ...] = (
     parameters.shared_annotations,
@@ -37,6 +44,12 @@ TRACED: tuple[Callable[[Subject], Iterable[Mistake]], ...] = (
     updates.parallel_updates,
     scatters.data_dependent_stores,
     wgmma.missing_waits,
+    regions.reduced_slices,
+    regions.whole_buffer_atomics,
+    blocks.races_between_blocks,
+    empty_rows.masked_rows,
+    zero_masks.multiplied_masks,
+    wide_offsets.narrow_variables,
 )
 # These are also given the function as the pass left it.
 AFTER_PASS: dict[str, tuple[Callable[[Subject, Subject], Iterable[Mistake]], ...]] = {
@@ -45,6 +58,7 @@ AFTER_PASS: dict[str, tuple[Callable[[Subject, Subject], Iterable[Mistake]], ...
         prefetch.manual_prefetches,
         prefetch.second_loads,
         row_lengths.unchecked_rows,
+        wide_offsets.wrapped_constants,
     ),
 }
 
@@ -62,6 +76,11 @@ def _run(check: Callable[..., Iterable[Mistake]], *subjects: Subject) -> list[Mi
 
 def as_traced(traced: Subject) -> tuple[Mistake, ...]:
     return tuple(mistake for check in TRACED for mistake in _run(check, traced))
+
+
+def as_tuned(traced: Subject) -> tuple[Mistake, ...]:
+    """For a kernel that the autotuner times on inputs of its own making."""
+    return tuple(_run(calls.invented_lengths, traced))
 
 
 def after_pass(traced: Subject, name: str, module: Node) -> tuple[Mistake, ...]:

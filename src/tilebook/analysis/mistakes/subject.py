@@ -123,6 +123,12 @@ class Subject:
         return list(self.root.walk())
 
     @cached_property
+    def launches(self) -> list[list[Place]]:
+        """The statements of each T.Kernel, as it was traced."""
+        axes = (place for place in self.places if ir.is_grid_axis(place.statement))
+        return [list(at.walk()) for at in axes if not any(map(ir.is_grid_axis, at.around))]
+
+    @cached_property
     def bound(self) -> dict[Node, Node]:
         """The value of each variable that an assignment defines."""
         binds = (each.statement for each in self.places if isinstance(each.statement, tirx.Bind))

@@ -7,7 +7,8 @@ from dataclasses import replace
 from tilebook.adapter import pass_names
 from tilebook.core.model import Finding, Origin, Severity
 from tilebook.core.trace import Message, Stage, Trace
-from tilebook.report.findings.diagnoses import Clue, no_configurations, plain_sm90
+from tilebook.report.findings.clues import Clue
+from tilebook.report.findings.diagnoses import no_configurations, plain_sm90
 from tilebook.report.findings.recognition import Recognised, describe, recognise
 
 # For each stage: what was going on, and what to try when it raises an error.
@@ -96,6 +97,12 @@ def failure(trace: Trace) -> Iterator[Finding]:
         yield Finding("compile-error", "error", error.origin, f"{activity} failed: {text}", advice)
 
 
+def has_cause(finding: Finding) -> bool:
+    """Whether a finding of `failure` says more than which stage failed, and with what words."""
+    stock = {advice for _, advice in _STAGES.values()}
+    return finding.kind == "compile-error" and finding.advice not in stock
+
+
 def latent_errors(trace: Trace) -> Iterator[Finding]:
     """Those that would stop the file under plain Python, though the kernel could be explained."""
     for error in trace.facts.latent.errors:
@@ -124,7 +131,7 @@ def warnings(trace: Trace) -> Iterator[Finding]:
 def assumptions(trace: Trace) -> Iterator[Finding]:
     told = [trace.failure.message.text] if trace.failure else []
     for error in trace.facts.latent.passed:
-        if error.text not in told and (known := recognise(error, trace)):
+        if error.text not in told and (known := recognise(error, trace)) and known.link:
             told.append(error.text)
             lead = "A statement of the file failed, and was skipped: "
             yield _explained("assumption", "note", known, lead)

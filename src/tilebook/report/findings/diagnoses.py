@@ -9,39 +9,33 @@ import itertools
 import math
 import re
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
 
 from tilebook.adapter.pass_names import INSERTS_BARRIERS
 from tilebook.core.arch import find_arch
 from tilebook.core.model import Listing, Origin
 from tilebook.core.trace import Declaration, Operation, Trace
-from tilebook.report.findings.user_code import appending_loop, buffer_alias, plain_function
+from tilebook.report.findings.clues import Clue, line_at
+from tilebook.report.findings.user_code import (
+    appending_loop,
+    buffer_alias,
+    ended_launch,
+    plain_function,
+)
 
 WARP, WARPGROUP = 32, 128
 MMA_ROWS, WGMMA_ROWS = 16, 64
 MMA_DEPTH_BITS = 256
 TMA_ALIGNMENT_BITS = 128
 FRAGMENT = "local.fragment"
+ACCUMULATORS = {
+    "float16": "float32",
+    "bfloat16": "float32",
+    "float32": "float32",
+    "float64": "float64",
+    "int8": "int32",
+    "uint8": "int32",
+}
 _BRANCH = re.compile(r"\s*(?:el)?if\b\s*(.*?):?\s*$")
-
-
-@dataclass(frozen=True)
-class Clue:
-    rule: str  # a key of errors.json
-    values: Mapping[str, str]
-    origin: Origin | None
-
-    def but(self, rule: str = "", origin: Origin | None = None, **values: object) -> "Clue":
-        added = {name: str(value) for name, value in values.items()}
-        return Clue(rule or self.rule, {**self.values, **added}, origin or self.origin)
-
-
-def _line(origin: Origin | None, trace: Trace) -> str:
-    """A line of the user's, without its comment."""
-    if origin is None:
-        return ""
-    lines = trace.explanation.sources[origin[0]].text.split("\n")
-    return "".join(lines[origin[1] - 1 : origin[1]]).partition("#")[0]
 
 
 def _line_quoting(text: str, trace: Trace) -> Origin | None:
@@ -97,7 +91,7 @@ def plain_sm90(trace: Trace) -> Clue | None:
 def no_configurations(trace: Trace) -> Clue:
     file, last = trace.kernel_origin or (0, 0)
     above = ((file, number) for number in range(last, 0, -1))
-    decorator = next((each for each in above if "autotune(" in _line(each, trace)), None)
+    decorator = next((each for each in above if "autotune(" in line_at(each, trace)), None)
     return Clue("autotune_all_fail/empty", {}, decorator or trace.kernel_origin)
 
 
@@ -126,7 +120,22 @@ def _fits(sizes: list[int], threads: int) -> bool:
     return all(count % threads == 0 or threads % count == 0 for count in counts)
 
 
+def _reduced_twice(clue: Clue, trace: Trace) -> Clue | None:
+    """One fragment takes the results of reductions along different axes."""
+    axes: dict[Declaration, int | None] = {}
+    for op in (op for op in trace.facts.operations if op.name == "reduce" and op.operands):
+        result = op.operands[-1]
+        if result.scope == FRAGMENT and axes.setdefault(result, op.axis) != op.axis:
+            names = {"buffer": result.name, "first": axes[result], "second": op.axis}
+            return Clue(
+                "reduce_two_axes", {k: str(v) for k, v in names.items()}, op.origin or clue.origin
+            )
+    return None
+
+
 def _no_layout(clue: Clue, trace: Trace) -> Clue:
+    if twice := _reduced_twice(clue, trace):
+        return twice
     uneven = []
     for buffer in _related_fragments(clue.origin, trace):
         sizes = [size for size in buffer.shape if isinstance(size, int) and size > 0]
@@ -134,7 +143,7 @@ def _no_layout(clue: Clue, trace: Trace) -> Clue:
         if is_static and buffer.threads and not _fits(sizes, buffer.threads):
             uneven.append((sizes, buffer.threads, buffer))
     if not uneven:
-        return clue
+        return clue.but("unlisted/no_layout")
     sizes, threads, buffer = max(uneven, key=lambda each: math.prod(each[0]))
     width = next(n for n in itertools.count(sizes[-1]) if _fits([*sizes[:-1], n], threads))
     return clue.but(
@@ -149,15 +158,18 @@ def _no_layout(clue: Clue, trace: Trace) -> Clue:
 
 def _layout_conflict(clue: Clue, trace: Trace) -> Clue | None:
     names = list(dict.fromkeys(filter(None, (clue.values["first"], clue.values.get("second")))))
+    if twice := _reduced_twice(clue, trace):
+        return twice
     gemms = _gemms(trace)
+    case = "gemm_chain_layout" if len(gemms) > 1 else "unlisted"
     lefts = [op.operands[0] for op in gemms if op.operands[0].scope == FRAGMENT]
     left = next((each for each in lefts if each.name in names), None)
     results = [name for name in names if any(op.operands[2].name == name for op in gemms)]
     if left is None or not results:
         if len(names) == 2:
-            return clue
+            return clue if len(gemms) > 1 else clue.but("unlisted/two_fragments")
         is_fragment = any(b.name in names and b.scope == FRAGMENT for b in trace.facts.buffers)
-        return clue.but("gemm_chain_layout/one_fragment") if is_fragment else None
+        return clue.but(f"{case}/one_fragment") if is_fragment else None
     rows, warps = left.shape[-2], (left.threads or WARP) // WARP
     fits = isinstance(rows, int) and rows % (MMA_ROWS * max(warps, 1)) == 0
     rule = "gemm_chain_layout/policy" if fits else "gemm_chain_layout/too_many_warps"
@@ -187,7 +199,7 @@ def _dynamic_fragment(clue: Clue, trace: Trace) -> Clue | None:
 
 
 def _truth_value(clue: Clue, trace: Trace) -> Clue:
-    line = _line(clue.origin, trace)
+    line = line_at(clue.origin, trace)
     if calls := list(dict.fromkeys(re.findall(r"(?<![\w.])(max|min)\(", line))):
         instead = _listed(f"T.{name}" for name in calls)
         return clue.but("python_builtin_max/extreme", function=calls[-1], instead=instead)
@@ -201,7 +213,7 @@ def _truth_value(clue: Clue, trace: Trace) -> Clue:
 
 
 def _tile_operator(clue: Clue, trace: Trace) -> Clue:
-    call = re.match(r"\s*([\w.]+)\(", _line(clue.origin, trace))
+    call = re.match(r"\s*([\w.]+)\(", line_at(clue.origin, trace))
     return clue.but(operator=call[1] if call else f"T.{clue.values['name']}")
 
 
@@ -233,12 +245,14 @@ def _tuned_argument(clue: Clue, trace: Trace) -> Clue | None:
 
 
 def _out_of_scope(clue: Clue, trace: Trace) -> Clue:
+    if line := ended_launch(clue.values["name"], clue.origin, trace):
+        return clue.but("unlisted/after_kernel", line=line)
     line = buffer_alias(clue.values["name"], clue.origin, trace)
     return clue.but("value_out_of_scope/buffer", line=line) if line else clue
 
 
 def _short_list(clue: Clue, trace: Trace) -> Clue | None:
-    for name in re.findall(r"\w+", _line(clue.origin, trace)):
+    for name in re.findall(r"\w+", line_at(clue.origin, trace)):
         if line := appending_loop(name, clue.origin, trace):
             return clue.but(name=name, line=line)
     return None
@@ -294,6 +308,7 @@ def _warp_split(clue: Clue, _: Trace) -> Clue:
     }
     nearest = min(fitting, key=lambda warps: (abs(warps - int(clue.values["warps"])), warps))
     rule = "gemm_warp_split/wgmma" if clue.values["wgmma"] else clue.rule
+    rule = "gemm_warp_split/no_warp" if clue.values["warps"] == "0" else rule
     return clue.but(rule, threads=nearest * WARP)
 
 
@@ -311,11 +326,11 @@ def _divergent_branch(clue: Clue, trace: Trace) -> Clue:
         (match[1], origin): None
         for listing in listings
         for line, origin in zip(listing.text.split("\n"), listing.origins, strict=True)
-        if origin and (match := _BRANCH.match(line)) and _BRANCH.match(_line(origin, trace))
+        if origin and (match := _BRANCH.match(line)) and _BRANCH.match(line_at(origin, trace))
     }
     alike = difflib.get_close_matches(clue.values["condition"], [text for text, _ in branches], 1)
     origin = next((origin for text, origin in branches if [text] == alike), None)
-    written = _BRANCH.match(_line(origin, trace))
+    written = _BRANCH.match(line_at(origin, trace))
     return clue.but(origin=origin, condition=written[1]) if written else clue
 
 
@@ -379,6 +394,53 @@ def _wgmma(clue: Clue, trace: Trace) -> Clue:
     return clue
 
 
+def _gemm_dtypes(clue: Clue, _: Trace) -> Clue:
+    a, b = clue.values["a"], clue.values["b"]
+    sums = ACCUMULATORS.get(a)
+    return (
+        clue.but("bf16_accumulator", sums=sums)
+        if a == b and sums not in (None, clue.values["c"])
+        else clue
+    )
+
+
+def _shifted_index(clue: Clue, trace: Trace) -> Clue:
+    """An index that wraps round, in a statement that uses a fragment."""
+    names = {b.name for op in _at(clue.origin, trace) for b in op.operands if b.scope == FRAGMENT}
+    for name in sorted(names):
+        if re.search(rf"\b{name}\[[^\]]*[+-][^\]]*%", line_at(clue.origin, trace)):
+            return clue.but("frag_roll", buffer=name)
+    traced = trace.explanation.traced
+    for line, origin in zip(traced.text.split("\n"), traced.origins, strict=True) if traced else ():
+        if names and re.search(r"[+-] [^%]*\) %", line) and _is_near_above(origin, clue.origin):
+            return clue.but("frag_roll", buffer=min(names))
+    return clue
+
+
+def _is_near_above(origin: Origin | None, below: Origin | None) -> bool:
+    return bool(origin and below and origin[0] == below[0] and 0 <= below[1] - origin[1] <= 2)
+
+
+def _large_literal(clue: Clue, trace: Trace) -> Clue:
+    for tensor in trace.facts.buffers:
+        sizes = [size for size in tensor.shape if isinstance(size, int)]
+        is_vast = math.prod(sizes) >= 2**31 or len(sizes) < len(tensor.shape)
+        if tensor.scope == "global" and is_vast and len(tensor.shape) > 1:
+            return clue.but("index_const_overflow")
+    return clue
+
+
+def _negative_index(clue: Clue, trace: Trace) -> Clue:
+    """With no blocks, every statement about a block's index can be proved."""
+    is_empty = any("0" in launch.grid for launch in trace.explanation.launches)
+    return clue.but("grid_zero", trace.kernel_origin) if is_empty else clue
+
+
+def _unaligned_copy(clue: Clue, trace: Trace) -> Clue:
+    rows = (b.shape[-1] for b in trace.facts.buffers if b.scope == "global" and b.shape)
+    return clue if any(isinstance(n, str) for n in rows) else clue.but("unlisted/async_copy")
+
+
 DIAGNOSES: Mapping[str, Callable[[Clue, Trace], Clue | None]] = {
     "frag_two_indices": _two_indices,
     "frag_odd_width": _no_layout,
@@ -405,4 +467,9 @@ DIAGNOSES: Mapping[str, Callable[[Clue, Trace], Clue | None]] = {
     "barrier_on_ampere": _hopper_feature,
     "tma_row_stride": _tma,
     "wgmma_fp8_layout": _wgmma,
+    "dyn_alignment": _unaligned_copy,
+    "unlisted/gemm_dtypes": _gemm_dtypes,
+    "unlisted/irregular_index": _shifted_index,
+    "unlisted/large_literal": _large_literal,
+    "unlisted/negative_index": _negative_index,
 }

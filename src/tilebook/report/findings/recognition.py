@@ -5,6 +5,8 @@ a slash if the case has several wordings. `$name` in the prose is a group of the
 that `diagnoses.py` adds. `omit` is a part of TileLang's text that tells a user nothing.
 `from_python` marks an error that Python raises in the user's own code. A diagnosis must confirm it,
 unless the pattern names something of TileLang's. The case `unlisted` has no entry to link to.
+`slips.json` and `slips.py` do the same for slips in writing the language, all of them unlisted.
+A rule with no prose only leads to a diagnosis.
 """
 
 import json
@@ -19,7 +21,9 @@ from typing import Any
 from tilebook.core.model import Origin
 from tilebook.core.trace import Message, Trace
 from tilebook.report.catalogue import entry_link
-from tilebook.report.findings.diagnoses import DIAGNOSES, Clue
+from tilebook.report.findings import slips
+from tilebook.report.findings.clues import Clue
+from tilebook.report.findings.diagnoses import DIAGNOSES
 
 UNLISTED = "unlisted"
 
@@ -36,8 +40,9 @@ class Recognised:
 
 @cache
 def rules() -> Mapping[str, Mapping[str, Any]]:
-    text = files("tilebook.report.findings").joinpath("errors.json").read_text(encoding="utf-8")
-    return dict(json.loads(text))
+    folder = files("tilebook.report.findings")
+    texts = (folder.joinpath(name).read_text("utf-8") for name in ("errors.json", "slips.json"))
+    return {name: rule for text in texts for name, rule in json.loads(text).items()}
 
 
 def describe(clue: Clue, text: str = "") -> Recognised:
@@ -49,18 +54,23 @@ def describe(clue: Clue, text: str = "") -> Recognised:
 
 
 def recognise(message: Message, trace: Trace) -> Recognised | None:
-    """None if the catalogue has no entry for it, or if the user's own code raised it."""
+    """None if its cause is not known, or if the user's own code raised it on purpose."""
+    start = Clue("", {"arch": trace.explanation.arch, **dict(message.details)}, message.origin)
+    if slip := slips.evident(start, message, trace):
+        return describe(slip, message.text)
     for name, rule in rules().items():
         if message.foreign and not rule.get("from_python"):
             continue
         for pattern in rule.get("patterns", ()):
             if match := re.search(pattern, message.text, re.DOTALL):
-                values = {"arch": trace.explanation.arch, **match.groupdict("")}
-                clue: Clue | None = Clue(name, values, message.origin)
-                if clue and name in DIAGNOSES:
-                    clue = DIAGNOSES[name](clue, trace)
+                clue: Clue | None = Clue(
+                    name, {**start.values, **match.groupdict("")}, start.origin
+                )
+                if clue and (diagnose := DIAGNOSES.get(name) or slips.DIAGNOSES.get(name)):
+                    clue = diagnose(clue, trace)
                 text = message.text
                 if "omit" in rule:
                     text = re.sub(rule["omit"], " …", text, flags=re.DOTALL)
-                return describe(clue, text) if clue else None
+                if clue:
+                    return describe(clue, text)
     return None

@@ -22,6 +22,15 @@ _TAIL = (
 )
 _MASK = "Before this line, use T.if_then_else to set the elements of `{tile}` past the end to "
 _DROPPED = "This {operation} is not in the kernel. It only returns an expression, and "
+_BLOCKS = " Blocks run in no fixed order, and none waits for another, so this is a race."
+_EMPTY_ROW = (
+    " `{maximum}` is then minus infinity too, and this line takes one infinity from the other, "
+    "which gives NaN."
+)
+_FLOOR = (
+    "Give the maximum a finite floor, as with T.max(…, -1e30) or by starting it there, and guard "
+    "the division by the row's sum, which is then zero."
+)
 
 # By the pattern that `tilebook.analysis.mistakes` names. The fields are that mistake's names.
 WORDINGS = {
@@ -135,6 +144,99 @@ WORDINGS = {
         'If it always is, declare it as a multiple, such as `T.dynamic("n") * {multiple}`. To '
         "accept any length, pass `disable_tma=True` to T.copy.",
         "note",
+    ),
+    "reduce_slice": Wording(
+        "reduce_slice",
+        "This reduction is given a slice of `{buffer}`, and ignores it: in registers it always "
+        "works on the whole buffer, all {shape} elements.",
+        "Keep the part in a fragment of its own, or take the slice from a buffer in shared memory.",
+    ),
+    "atomic_whole_buffer": Wording(
+        "atomic_whole_buffer",
+        "T.{operator} is given a whole buffer or a slice of `{buffer}`, so it is a tile operation "
+        "on one element, which only thread 0 carries out. The other threads' terms are lost.",
+        "Name the element, as in `T.{operator}({element}, …)`, and each thread makes its own call.",
+    ),
+    "block_adds": Wording(
+        "split_clear_race",
+        "Block {one} overwrites `{tensor}[{element}]` here, and block {another} updates it "
+        "atomically on line {line}." + _BLOCKS + " What other blocks have added can be wiped out.",
+        "Set `{tensor}` before the launch, in PyTorch or in a T.Kernel of its own, and let every "
+        "block use only atomics on it.",
+    ),
+    "blocks_update": Wording(
+        "split_clear_race",
+        "Block {one} writes `{tensor}[{element}]` on this line, and block {another} reads it on "
+        "the same line." + _BLOCKS,
+        "To add up what the blocks computed, use T.atomic_add on a tensor that was zeroed before "
+        "the launch. Otherwise write the result to another tensor.",
+    ),
+    "block_reads": Wording(
+        "split_clear_race",
+        "Block {one} writes `{tensor}[{element}]` here, and block {another} reads it on line "
+        "{line}." + _BLOCKS,
+        "If the read needs the new value, move it to a second T.Kernel, which starts when every "
+        "block of this one has finished. If it needs the old one, write to another tensor. To add "
+        "up what the blocks computed, use T.atomic_add.",
+    ),
+    "block_stores": Wording(
+        "split_clear_race",
+        "Block {one} writes `{tensor}[{element}]` here, and block {another} writes it too, on "
+        "line {line}." + _BLOCKS + " Only the last store survives.",
+        "Check that the index uses every axis of the grid. If the blocks hold parts of a sum, use "
+        "T.atomic_add on a tensor that was zeroed before the launch.",
+    ),
+    "empty_row": Wording(
+        "attention_empty_row",
+        "For some row, the mask on line {line} sets all of `{tile}` to minus infinity before the "
+        "row has seen any score." + _EMPTY_ROW,
+        _FLOOR,
+    ),
+    "empty_row_from_data": Wording(
+        "attention_empty_row",
+        "The mask on line {line} comes from data, and may set a whole row of `{tile}` to minus "
+        "infinity, as for a query with no keys." + _EMPTY_ROW,
+        _FLOOR,
+    ),
+    "zero_times_padding": Wording(
+        "bwd_padding_nan",
+        "This masks the positions past a length by multiplying them by zero. If the padding of "
+        "{tensors} was never written it may hold NaN or infinity, and zero times either is NaN.",
+        "Choose with T.if_then_else(condition, value, 0) instead of multiplying.",
+    ),
+    "zero_times_infinity": Wording(
+        "bwd_padding_nan",
+        "This multiplies infinity by a mask. Wherever the mask is zero, the product is NaN.",
+        "Choose with T.if_then_else instead of multiplying.",
+    ),
+    "wrapped_constant": Wording(
+        "index_const_overflow",
+        "The constant part of this offset into `{tensor}` is {meant} elements. TileLang multiplies "
+        "constant indices out in 32 bits, where that overflows and wraps round to {got}.",
+        "Make the index something that is known only at run time: pass it as a T.int32 parameter, "
+        "or compute it from a T.dynamic size. A cast to int64 does not help. The first and last "
+        "steps of a T.Pipelined loop have constant indices too, so use T.serial there.",
+    ),
+    "narrow_offset": Wording(
+        "index_const_overflow",
+        "This computes an offset into `{tensor}` in a 32-bit variable, and the axis has {size} "
+        "elements. Past 2**31 the product overflows and wraps round, before the index is widened.",
+        "Cast a factor to int64 before you multiply, and keep the result in an int64.",
+    ),
+    "invented_lengths": Wording(
+        "autotune_random_lengths",
+        "How much work this does depends on the integers in `{tensor}`. The autotuner is given no "
+        "real inputs, so it makes up small random numbers, and times almost no work.",
+        "Call the tuned function inside `with set_autotune_inputs(...)`, or pass `supply_prog`, "
+        "with lengths like those that you will run with.",
+    ),
+    "strided_view": Wording(
+        "strided_cache_view",
+        "This call passes a view with the strides {strides} for `{parameter}`, which is declared "
+        "with {declared}. T.Tensor means contiguous, so the launch will refuse it.",
+        "Declare `{parameter}` as a T.StridedTensor with the view's strides, which may be "
+        "T.dynamic. Or pass `.contiguous()`, which copies it.",
+        "error",
     ),
     "wgmma_early_write": Wording(
         "wgmma_no_wait",

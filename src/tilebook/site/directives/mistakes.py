@@ -18,6 +18,11 @@ LABELS = {
     "silent": "No message, but on the {gpu}",
     "launch": "Error at the call, on the {gpu}",
 }
+# For a case that is newer than the GPU's record.
+NOT_RUN = {
+    "silent": "No message. Its wrong numbers have not been recorded on a GPU",
+    "launch": "Error at the call. It has not been recorded on a GPU, and should contain",
+}
 
 
 def _recorded(context: Context, name: str) -> tuple[str, Json]:
@@ -33,10 +38,13 @@ def symptom(context: Context, name: str, also: Sequence[str] = ()) -> Html:
     """A case's message, unwrapped, or its wrong numbers. `also` quotes related messages."""
     arch, case = _recorded(context, name)
     said, label = case["said"], LABELS[case["expect"]]
-    if not said:
-        record = gpu_record(context, EXAMPLE)
+    if said:
+        label = label.removesuffix(" on the {gpu}")
+    elif name in (record := gpu_record(context, EXAMPLE))["runs"][arch]["data"]:
         said = record["runs"][arch]["data"][name]["said"]
         label = label.format(gpu=record["gpu"]) + f" {STALE}" * is_stale(context, record)
+    else:
+        said, label = case["message"], NOT_RUN[case["expect"]]
     phrases = [phrase for phrase in (case["message"], *also) if phrase]
     return Html(
         template("symptom.html", name=name, label=label, said=said, also=also, phrases=phrases)

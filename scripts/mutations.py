@@ -1,0 +1,250 @@
+"""The slips of a beginner, each as a change to one node of a kernel's syntax tree.
+
+A mutation is given a node and a source of chance. It returns the text to put in the node's place,
+or None if it does not apply there. `bench_causes.py` uses these.
+"""
+
+import ast
+import re
+from collections.abc import Callable, Sequence
+from keyword import iskeyword
+from random import Random
+
+Mutation = Callable[[ast.AST, Random], str | None]
+PRACTISED: dict[str, Mutation] = {}  # the causes were written with these at hand
+HELD_OUT: dict[str, Mutation] = {}  # these were first run for the record
+text = ast.unparse
+
+
+def practised(mutation: Mutation) -> Mutation:
+    return PRACTISED.setdefault(mutation.__name__, mutation)
+
+
+def held_out(mutation: Mutation) -> Mutation:
+    return HELD_OUT.setdefault(mutation.__name__, mutation)
+
+
+def _call(node: ast.AST, pattern: str = r"\w+") -> tuple[str, list[str], list[str]] | None:
+    """The name, the arguments and the keyword arguments of a call of the language."""
+    if isinstance(node, ast.Call) and re.fullmatch(rf"T\.(?:{pattern})", text(node.func)):
+        return text(node.func), list(map(text, node.args)), list(map(text, node.keywords))
+    return None
+
+
+def _written(name: str, arguments: Sequence[str], keywords: Sequence[str] = ()) -> str:
+    return f"{name}({', '.join([*arguments, *keywords])})"
+
+
+def _indices(node: ast.AST) -> tuple[str, list[str]] | None:
+    if not isinstance(node, ast.Subscript):
+        return None
+    parts = node.slice.elts if isinstance(node.slice, ast.Tuple) else [node.slice]
+    return text(node.value), list(map(text, parts))
+
+
+def _misspelt(word: str, chance: Random) -> str:
+    at = chance.randrange(len(word))
+    wrong = chance.choice([word[:at] + word[at + 1 :], word + "s", word.swapcase()])
+    return wrong if wrong.isidentifier() and not iskeyword(wrong) else word + "z"
+
+
+@practised
+def misspell_an_operator(node: ast.AST, chance: Random) -> str | None:
+    call = _call(node)
+    return call and _written(f"T.{_misspelt(call[0][2:], chance)}", *call[1:])
+
+
+@practised
+def misspell_a_name(node: ast.AST, chance: Random) -> str | None:
+    is_read = isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load) and node.id != "T"
+    return _misspelt(text(node), chance) if is_read else None
+
+
+@practised
+def misspell_a_keyword(node: ast.AST, chance: Random) -> str | None:
+    if not (call := _call(node)) or not call[2]:
+        return None
+    key, _, value = call[2][0].partition("=")
+    return _written(call[0], call[1], [f"{_misspelt(key, chance)}={value}", *call[2][1:]])
+
+
+@practised
+def drop_the_prefix(node: ast.AST, _: Random) -> str | None:
+    call = _call(node)
+    return call and _written(call[0][2:], *call[1:])
+
+
+@practised
+def drop_an_argument(node: ast.AST, chance: Random) -> str | None:
+    if not (call := _call(node)) or not call[1]:
+        return None
+    del call[1][chance.randrange(len(call[1]))]
+    return _written(*call)
+
+
+@practised
+def swap_arguments(node: ast.AST, chance: Random) -> str | None:
+    if not (call := _call(node)) or len(arguments := call[1]) < 2:
+        return None
+    one, other = chance.sample(range(len(arguments)), 2)
+    arguments[one], arguments[other] = arguments[other], arguments[one]
+    return _written(*call)
+
+
+@practised
+def drop_a_statement(node: ast.AST, _: Random) -> str | None:
+    return "pass" if isinstance(node, ast.Assign | ast.Expr | ast.AugAssign) else None
+
+
+@practised
+def change_the_rank_of_an_index(node: ast.AST, chance: Random) -> str | None:
+    if not (access := _indices(node)):
+        return None
+    name, indices = access
+    indices = indices[:-1] if len(indices) > 1 and chance.random() < 0.6 else [*indices, "0"]
+    return f"{name}[{', '.join(indices)}]"
+
+
+@practised
+def swap_indices(node: ast.AST, _: Random) -> str | None:
+    access = _indices(node)
+    return f"{access[0]}[{', '.join(access[1][::-1])}]" if access and len(access[1]) > 1 else None
+
+
+@practised
+def use_a_whole_buffer(node: ast.AST, _: Random) -> str | None:
+    access = _indices(node)
+    return access and access[0]
+
+
+@practised
+def change_the_memory(node: ast.AST, chance: Random) -> str | None:
+    if not (call := _call(node, "alloc_(shared|fragment|local)")):
+        return None
+    others = sorted({"T.alloc_shared", "T.alloc_fragment", "T.alloc_local"} - {call[0]})
+    return _written(chance.choice(others), *call[1:])
+
+
+@practised
+def change_a_shape(node: ast.AST, chance: Random) -> str | None:
+    if not (call := _call(node, "alloc_(shared|fragment)")) or not isinstance(node, ast.Call):
+        return None
+    sizes = [text(each) for each in getattr(node.args[0], "elts", [node.args[0]])]
+    last = sizes[-1]
+    changed = [[*sizes[:-1], f"{last} {change}"] for change in ("* 2", "// 2", "+ 1")]
+    sizes = chance.choice([*changed, sizes[::-1], sizes[:-1] or [last, last], [*sizes, "1"]])
+    return _written(call[0], [f"({', '.join(sizes)},)", *call[1][1:]], call[2])
+
+
+@practised
+def change_a_dtype(node: ast.AST, chance: Random) -> str | None:
+    if not isinstance(node, ast.Constant) or not re.match(r"u?int\d|b?float\d", str(node.value)):
+        return None
+    dtypes = ["float16", "bfloat16", "float32", "float64", "int32", "int8", "fp16", "half", "f32"]
+    return repr(chance.choice([each for each in dtypes if each != node.value]))
+
+
+@practised
+def change_the_loop(node: ast.AST, chance: Random) -> str | None:
+    if not (call := _call(node, "Parallel|serial|Pipelined")):
+        return None
+    others = sorted({"T.Parallel", "T.serial", "range", "T.vectorized", "T.Pipelined"} - {call[0]})
+    return _written(chance.choice(others), call[1])
+
+
+@practised
+def divide_with_a_slash(node: ast.AST, _: Random) -> str | None:
+    if call := _call(node, "ceildiv"):
+        return f"({call[1][0]}) / ({call[1][1]})"
+    is_floor = isinstance(node, ast.BinOp) and isinstance(node.op, ast.FloorDiv)
+    return text(node).replace("//", "/") if is_floor else None
+
+
+@practised
+def use_another_library(node: ast.AST, chance: Random) -> str | None:
+    if not (call := _call(node, "exp|exp2|log|sqrt|rsqrt|erf|tanh|max|min|abs|cos|sin")):
+        return None
+    library = chance.choice(["math", "torch", "numpy"])
+    return _written(f"{library}.{call[0][2:]}", *call[1:])
+
+
+@practised
+def change_the_threads(node: ast.AST, chance: Random) -> str | None:
+    call = _call(node, "Kernel")
+    return call and _written(*call[:2], [f"threads={chance.choice([1, 16, 48, 96, 100, 1024])}"])
+
+
+@practised
+def change_the_axis(node: ast.AST, chance: Random) -> str | None:
+    if not (call := _call(node, r"reduce_\w+|cumsum")):
+        return None
+    others = [each for each in call[2] if not each.startswith("dim=")]
+    return _written(*call[:2], [f"dim={chance.choice([0, 1, 2, -3])}", *others])
+
+
+@practised
+def change_the_variables(node: ast.AST, chance: Random) -> str | None:
+    """Of a loop or a launch: one too many, or one too few."""
+    if not isinstance(node, ast.For | ast.With):
+        return None
+    target = node.target if isinstance(node, ast.For) else node.items[0].optional_vars
+    if target is None:
+        return None
+    names = [text(each) for each in getattr(target, "elts", [target])]
+    names = names[:-1] if len(names) > 1 and chance.random() < 0.5 else [*names, "extra"]
+    head, _, body = text(node).partition("\n")
+    pattern = r"(?<=^for ).*?(?= in )" if isinstance(node, ast.For) else r"(?<= as ).*(?=:$)"
+    written = names[0] if len(names) == 1 else f"({', '.join(names)})"
+    return f"{re.sub(pattern, written, head, count=1)}\n{body}"
+
+
+@practised
+def write_it_as_in_pytorch(node: ast.AST, _: Random) -> str | None:
+    if not isinstance(node, ast.Expr) or not (call := _call(node.value)) or not call[1]:
+        return None
+    first, second, third, *__ = *call[1], "", ""
+    forms = {
+        "T.gemm": f"{third} += {first} @ {second}",
+        "T.copy": f"{second} = {first}",
+        "T.clear": f"{first} = 0",
+        "T.fill": f"{first}[:] = {second}",
+        "T.reduce_sum": f"{second} = {first}.sum(dim=1)",
+        "T.reduce_max": f"{second} = T.max({first}, dim=1)",
+    }
+    return forms.get(call[0])
+
+
+@practised
+def drop_a_keyword(node: ast.AST, chance: Random) -> str | None:
+    if not (call := _call(node)) or not call[2]:
+        return None
+    del call[2][chance.randrange(len(call[2]))]
+    return _written(*call)
+
+
+@practised
+def bracket_the_sizes_wrongly(node: ast.AST, _: Random) -> str | None:
+    if call := _call(node, "Parallel|Kernel"):
+        return _written(call[0], [f"({', '.join(call[1])},)"], call[2])
+    if call := _call(node, "alloc_(shared|fragment)|Tensor"):
+        return _written(call[0], [call[1][0].strip("(,)"), *call[1][1:]], call[2])
+    return None
+
+
+@practised
+def indent_wrongly(node: ast.AST, chance: Random) -> str | None:
+    """A block loses its last statement, or takes in the statement after it."""
+    if not isinstance(node, ast.For | ast.With | ast.If):
+        return None
+    head, parts = text(node).partition("\n")[0], list(map(text, node.body))
+    loops = [at for at, part in enumerate(parts[:-1]) if part.startswith("for ")]
+    after = ""
+    if loops and chance.random() < 0.6:
+        at = chance.choice(loops)
+        moved = parts.pop(at + 1)
+        parts[at] += f"\n{moved}".replace("\n", "\n    ")
+    elif len(parts) > 1:
+        after = parts.pop()
+    else:
+        return None
+    return "\n".join([head, *parts]).replace("\n", "\n    ") + f"\n{after}"
