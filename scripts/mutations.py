@@ -248,3 +248,87 @@ def indent_wrongly(node: ast.AST, chance: Random) -> str | None:
     else:
         return None
     return "\n".join([head, *parts]).replace("\n", "\n    ") + f"\n{after}"
+
+
+@held_out
+def add_an_argument(node: ast.AST, chance: Random) -> str | None:
+    call = _call(node)
+    return call and _written(call[0], [*call[1], chance.choice([*call[1], "0"])], call[2])
+
+
+@held_out
+def confuse_two_operators(node: ast.AST, chance: Random) -> str | None:
+    families = [
+        "copy fill clear gemm transpose",
+        "reduce_sum cumsum max",
+        "reduce_max max",
+        "alloc_fragment alloc_var Tensor",
+        "ceildiv ceil",
+    ]
+    call = _call(node)
+    family = next((f.split() for f in families if call and call[0][2:] in f.split()), None)
+    return _written(f"T.{chance.choice(family)}", *call[1:]) if call and family else None
+
+
+@held_out
+def name_another_buffer(node: ast.AST, chance: Random) -> str | None:
+    """One argument of a tile operation is written twice."""
+    if not (call := _call(node, r"copy|gemm|reduce_\w+")) or len(call[1]) < 2:
+        return None
+    one, other = chance.sample(range(len(call[1])), 2)
+    call[1][one] = call[1][other]
+    return _written(*call)
+
+
+@held_out
+def index_an_operand(node: ast.AST, chance: Random) -> str | None:
+    if not (call := _call(node, r"copy|gemm|reduce_\w+|clear|fill|cumsum")):
+        return None
+    if not (whole := [at for at, each in enumerate(call[1]) if each.isidentifier()]):
+        return None
+    call[1][chance.choice(whole)] += chance.choice(
+        ["[0]", "[0, 0]", "[:]", "[0, :]", "[...]", ".T"]
+    )
+    return _written(*call)
+
+
+@held_out
+def use_round_brackets(node: ast.AST, _: Random) -> str | None:
+    access = _indices(node)
+    is_read = isinstance(getattr(node, "ctx", None), ast.Load)
+    return _written(*access) if access and is_read and ":" not in text(node) else None
+
+
+@held_out
+def index_as_in_c(node: ast.AST, _: Random) -> str | None:
+    access = _indices(node)
+    return f"{access[0]}[{']['.join(access[1])}]" if access and len(access[1]) > 1 else None
+
+
+@held_out
+def use_a_float(node: ast.AST, chance: Random) -> str | None:
+    is_whole = isinstance(node, ast.Constant) and type(node.value) is int
+    return chance.choice([f"{text(node)}.0", repr(text(node))]) if is_whole else None
+
+
+@held_out
+def change_an_operator(node: ast.AST, chance: Random) -> str | None:
+    if not isinstance(node, ast.BinOp):
+        return None
+    return f"({text(node.left)}) {chance.choice(['^', '**', '%', '/', '@', 'and'])} ({text(node.right)})"
+
+
+@held_out
+def swap_two_statements(node: ast.AST, chance: Random) -> str | None:
+    if not isinstance(node, ast.For | ast.With) or len(node.body) < 2:
+        return None
+    parts, at = list(map(text, node.body)), chance.randrange(len(node.body) - 1)
+    parts[at], parts[at + 1] = parts[at + 1], parts[at]
+    return "\n".join([text(node).partition("\n")[0], *parts]).replace("\n", "\n    ")
+
+
+@held_out
+def forget_to_call(node: ast.AST, _: Random) -> str | None:
+    """Only the function is left, or only its first argument."""
+    call = _call(node, "Parallel|serial|Pipelined|Kernel|infinity|Tensor|get_thread_binding")
+    return call and (call[1][0] if call[0] in ("T.Parallel", "T.serial") else call[0])

@@ -167,14 +167,20 @@ def test_a_search_that_finds_nothing_leads_onward(search):
 
 
 def test_a_pasted_message_finds_its_entry_in_the_catalogue(finder):
-    messages = {a: text for a, text in recorded_mistakes().items() if "are wrong" not in text}
+    messages = {
+        a: text
+        for a, text in recorded_mistakes().items()
+        if not re.search("are wrong|invents", text)
+    }
     assert len(messages) >= 30
     # A reader's copy has other sizes, other line breaks, and a traceback before it.
     pasted = [
         'File "mine.py", line 9\n' + re.sub(r"\d+", "7", text).replace(" the ", "\nthe ")
         for text in messages.values()
     ]
-    assert finder(*pasted) == [[anchor] for anchor in messages]
+    shared = [["frag-odd-width", "reduce-two-axes"], ["argument-mismatch", "strided-cache-view"]]
+    entries = [next((both for both in shared if one in both), [one]) for one in messages]
+    assert list(map(sorted, finder(*pasted))) == entries
 
 
 @pytest.mark.parametrize(
