@@ -114,6 +114,7 @@ nav:
       - 18 Quantization: 18_quantization.md
   - Debugging and contributing:
       - 19 Debugging: 19_debugging.md
+      - 27 Why is it slow?: 27_why_is_it_slow.md
       - 20 Writing a pass: 20_writing_a_pass.md
   - A real model:
       - 21 Linear layers: 21_linear.md

@@ -295,7 +295,7 @@ examples:
     axes: B × H/key heads × Sq/Sk × D
     meaning: The tensors are views that have their tokens before their heads. Packed cases give the total lengths.
     kernels:
-      copied: chapter 16's function, on copies
+      copied: chapter 16's kernel, on copies
       repeated: views, with the key heads repeated
       attention: views and grouped heads
       one_by_one: a call for each sequence
@@ -313,6 +313,17 @@ examples:
     axes: B × length, H/key heads × D
     meaning: Each of B sequences has one query for each head. Our pages are shuffled, and cuDNN reads a cache with none.
     kernels: { paged_attention: "the function behind `tilebook.ops.paged_attention`" }
+  ch27_why_slow:
+    title: A slow kernel, mended
+    axes: B × C × P
+    meaning: There are B images of P pixels. Each pixel's C channels are normalized, and written last.
+    kernels:
+      per_image: a block for each image
+      per_tile: a block for each 128 pixels
+      staged: a tile of 256 pixels, through shared memory
+      padded: that, with padded rows
+      small_tile: that, with 32 pixels
+      in_registers: a tile of 512 pixels in a fragment
 
 # The functions to import, by operator. An operator's baseline is not chosen here: it is the one that
 # the records show to be fastest. `groups` sorts the cases by regular expressions, and a case goes

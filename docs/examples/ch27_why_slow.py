@@ -21,14 +21,14 @@ def per_image(B: int = 16, C: int = 128, P: int = 16384) -> T.PrimFunc:
     @T.prim_func
     def channel_norm(X: T.Tensor((B, C, P), "float32"), Y: T.Tensor((B, P, C), "float32")):
         with T.Kernel(B, threads=128) as b:
-            tx = T.get_thread_binding()
             for step in T.serial(T.ceildiv(P, 128)):
-                p = step * 128 + tx
-                squares = T.alloc_var("float32", init=0.0)
-                for c in T.serial(C):
-                    squares += X[b, c, p] * X[b, c, p]
-                for c in T.serial(C):
-                    Y[b, p, c] = X[b, c, p] * T.rsqrt(squares / C + 1e-6)
+                for i in T.Parallel(128):
+                    p = step * 128 + i
+                    squares = T.alloc_var("float32", init=0.0)
+                    for c in T.serial(C):
+                        squares += X[b, c, p] * X[b, c, p]
+                    for c in T.serial(C):
+                        Y[b, p, c] = X[b, c, p] * T.rsqrt(squares / C + 1e-6)
 
     return channel_norm
 
@@ -38,13 +38,13 @@ def per_tile(B: int = 16, C: int = 128, P: int = 16384) -> T.PrimFunc:
     @T.prim_func
     def channel_norm(X: T.Tensor((B, C, P), "float32"), Y: T.Tensor((B, P, C), "float32")):
         with T.Kernel(T.ceildiv(P, 128), B, threads=128) as (bx, b):
-            tx = T.get_thread_binding()
-            p = bx * 128 + tx
-            squares = T.alloc_var("float32", init=0.0)
-            for c in T.serial(C):
-                squares += X[b, c, p] * X[b, c, p]
-            for c in T.serial(C):
-                Y[b, p, c] = X[b, c, p] * T.rsqrt(squares / C + 1e-6)
+            for i in T.Parallel(128):
+                p = bx * 128 + i
+                squares = T.alloc_var("float32", init=0.0)
+                for c in T.serial(C):
+                    squares += X[b, c, p] * X[b, c, p]
+                for c in T.serial(C):
+                    Y[b, p, c] = X[b, c, p] * T.rsqrt(squares / C + 1e-6)
 
     return channel_norm
 
@@ -123,7 +123,7 @@ def images(B: int, C: int, P: int) -> Case:
     return Case(f"{B}x{C}x{P} float32", lambda: [torch.randn(B, C, P)], bytes_moved=8 * B * C * P)
 
 
-example = Example(__doc__, archs=("sm_90a",))
+example = Example(__doc__)
 example.kernel("small_tile", staged, VERSIONS["small_tile"][1], claims=[no_spills()], listings=())
 FUNCTIONS = [version(name) for name in VERSIONS]
 for function in FUNCTIONS:

@@ -231,3 +231,11 @@ lazy_scale:
     x = torch.randn(1000, device="cuda")
     kernel = lazy_scale(1000)
     torch.testing.assert_close(kernel(x, 3.0), 3.0 * x)
+
+channel_norm:
+  example: ch27_why_slow
+  take: [per_image]
+  call: |
+    x = torch.randn(2, 128, 1000, device="cuda")
+    y = per_image(B=2, C=128, P=1000)(x)
+    torch.testing.assert_close(y, torch.nn.functional.rms_norm(x.mT, (128,), eps=1e-6))

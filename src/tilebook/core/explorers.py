@@ -32,6 +32,21 @@ EXPLORERS = {
         settings={"M": 8192, "N": 8192},
         alarms=("bank-conflict",),
     ),
+    "few_blocks": Explorer(
+        "ch27_why_slow", "per_image", archs=("sm_90a",), alarms=("small-grid", "uncoalesced")
+    ),
+    "large_tile": Explorer(
+        "ch27_why_slow", "staged", archs=("sm_90a",), alarms=("low-occupancy", "bank-conflict")
+    ),
+    "small_tile": Explorer(
+        "ch27_why_slow", "staged", archs=("sm_90a",), settings={"padding": 1, "block_P": 32}
+    ),
+    "spilled": Explorer(
+        "ch27_why_slow",
+        "in_registers",
+        archs=("sm_90a",),
+        alarms=("spills", "low-occupancy", "uncoalesced"),
+    ),
     "odd_width": Explorer(
         "ch15_online_softmax",
         "softmax_in_registers",
