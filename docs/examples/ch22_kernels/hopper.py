@@ -21,33 +21,56 @@ def job_for(place: Any, sequence: Any, block_M: int, window: int, ahead: int) ->
     return Job(batch, head, kv_head, m0, q_end, k_end, first, steps, oldest, newest)
 
 
+@T.macro
+def batched_job(
+    sizes: Any, block_M: int, keys_in_l2: int, window: int, ahead: int, tile: int
+) -> Job:
+    """Chapter 17's order: sections of heads that fit L2, each sorted by length."""
+    B, H, kv_heads, Sq, Sk = sizes
+    tiles, group = T.ceildiv(Sq, block_M), T.truncdiv(H, kv_heads)
+    fit = T.max(T.truncdiv(keys_in_l2, Sk) * group, T.max(group, 2))
+    section = variable(T.min(fit, B * H))
+    number = variable(T.truncdiv(tile, section * tiles))
+    size = variable(T.min(section, B * H - number * section))
+    rank = variable(T.truncdiv(tile - number * section * tiles, size))
+    flat = variable(tile - number * section * (tiles - 1) - rank * size)
+    batch = variable(T.truncdiv(flat, H))
+    head = variable(flat - batch * H)
+    from_end = T.Select(number % 2 == 0, tiles - rank, rank + 1)
+    m0 = variable(T.ceildiv(Sq, 64) * 64 - from_end * block_M)
+    place = batch, head, T.truncdiv(head, group), m0
+    return job_for(place, (Sq, 0, Sk), block_M, window, ahead)
+
+
+@T.macro
+def packed_job(
+    sizes: Any, block_M: int, Q_starts: T.Buffer, K_starts: T.Buffer, ahead: int, number: int
+) -> Job:
+    """All the heads of a tile have neighbouring numbers, since they take equally long."""
+    (H, kv_heads, q_tokens, k_tokens), starts = sizes, Q_starts.shape[0]
+    tile = variable(T.truncdiv(number, H))
+    head = variable(number - tile * H)
+    s = find_sequence(Q_starts, tile, block_M)
+    m0 = variable(T.max(Q_starts[s] + (tile - Q_starts[s] // block_M - s) * block_M, 0))
+    q_end = variable(T.min(T.if_then_else(s + 1 < starts, Q_starts[s + 1], q_tokens), q_tokens))
+    k_start = variable(T.max(K_starts[s], 0))
+    k_end = variable(T.min(K_starts[T.min(s + 1, starts - 1)], k_tokens))
+    place = 0, head, T.truncdiv(head, T.truncdiv(H, kv_heads)), m0
+    return job_for(place, (q_end, k_start, k_end), block_M, LONGEST, ahead)
+
+
 @tilelang.jit(target=HOPPER, pass_configs=BY_HAND)
 def hopper_batched(D: int, dtype: str, sms: int, l2_bytes: int) -> T.PrimFunc:
     B, H, kv_heads, Sq, Sk = (T.dynamic(name) for name in ("B", "H", "kv_heads", "Sq", "Sk"))
     width = tilelang.cdiv(D, 64) * 64
     block_M = 64 * GROUPS[width]
-    tiles, group = T.ceildiv(Sq, block_M), T.truncdiv(H, kv_heads)
+    total = B * H * T.ceildiv(Sq, block_M)
+    keys_in_l2 = l2_bytes // 4 // (4 * D)  # with their values, in a quarter of it
 
     def rows(X: T.Buffer, batch: int, head: int, end: int, start: int, count: int) -> Any:
         return X[batch, head, start : start + count, :width]
 
     attend = persistent_program(width, dtype, sms, rows)
-
-    @T.macro
-    def describe(tile: int, window: int, ahead: int) -> Job:
-        """Chapter 17's order: sections of heads that fit L2, each sorted by length."""
-        fit = T.max(T.truncdiv(l2_bytes // 4 // (4 * D), Sk) * group, T.max(group, 2))
-        section = variable(T.min(fit, B * H))
-        number = variable(T.truncdiv(tile, section * tiles))
-        size = variable(T.min(section, B * H - number * section))
-        rank = variable(T.truncdiv(tile - number * section * tiles, size))
-        flat = variable(tile - number * section * (tiles - 1) - rank * size)
-        batch = variable(T.truncdiv(flat, H))
-        head = variable(flat - batch * H)
-        from_end = T.Select(number % 2 == 0, tiles - rank, rank + 1)
-        m0 = variable(T.ceildiv(Sq, 64) * 64 - from_end * block_M)
-        place = batch, head, T.truncdiv(head, group), m0
-        return job_for(place, (Sq, 0, Sk), block_M, window, ahead)
 
     @T.prim_func
     def hopper_batched(
@@ -60,13 +83,10 @@ def hopper_batched(D: int, dtype: str, sms: int, l2_bytes: int) -> T.PrimFunc:
         window: T.int32,
         ahead: T.int32,
     ):
-        with T.Kernel(grid(B * H * tiles, sms), threads=2 * block_M + 128):
-            attend(
-                (Q, K, V, Out, Lse),
-                scale,
-                B * H * tiles,
-                partial(describe, window=window, ahead=ahead),
-            )
+        with T.Kernel(grid(total, sms), threads=2 * block_M + 128):
+            sizes = B, H, kv_heads, Sq, Sk
+            describe = partial(batched_job, sizes, block_M, keys_in_l2, window, ahead)
+            attend((Q, K, V, Out, Lse), scale, total, describe)
 
     return hopper_batched
 
@@ -99,18 +119,6 @@ def hopper_packed(D: int, dtype: str, sms: int) -> T.PrimFunc:
 
     attend = persistent_program(width, dtype, sms, rows)
 
-    @T.macro
-    def describe(number: int, Q_starts: T.Buffer, K_starts: T.Buffer, ahead: int) -> Job:
-        tile = variable(T.truncdiv(number, H))
-        head = variable(number - tile * H)
-        s = find_sequence(Q_starts, tile, block_M)
-        m0 = variable(T.max(Q_starts[s] + (tile - Q_starts[s] // block_M - s) * block_M, 0))
-        q_end = variable(T.min(T.if_then_else(s + 1 < starts, Q_starts[s + 1], q_tokens), q_tokens))
-        k_start = variable(T.max(K_starts[s], 0))
-        k_end = variable(T.min(K_starts[T.min(s + 1, starts - 1)], k_tokens))
-        place = 0, head, T.truncdiv(head, T.truncdiv(H, kv_heads)), m0
-        return job_for(place, (q_end, k_start, k_end), block_M, LONGEST, ahead)
-
     @T.prim_func
     def hopper_packed(
         Q: strided("q", (q_tokens, H, D), dtype),
@@ -124,12 +132,8 @@ def hopper_packed(D: int, dtype: str, sms: int) -> T.PrimFunc:
         ahead: T.int32,
     ):
         with T.Kernel(grid(total, sms), threads=2 * block_M + 128):
-            tensors = ragged(Q), ragged(K), ragged(V), ragged(Out), Lse
-            attend(
-                tensors,
-                scale,
-                total,
-                partial(describe, Q_starts=Q_starts, K_starts=K_starts, ahead=ahead),
-            )
+            sizes = H, kv_heads, q_tokens, k_tokens
+            describe = partial(packed_job, sizes, block_M, Q_starts, K_starts, ahead)
+            attend((ragged(Q), ragged(K), ragged(V), ragged(Out), Lse), scale, total, describe)
 
     return hopper_packed

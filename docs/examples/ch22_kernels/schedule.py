@@ -43,6 +43,14 @@ def grid(total: int, sms: int) -> Any:
     return T.min(total, sms * T.ceildiv(total, sms * (JOBS - 1)))
 
 
+@T.macro
+def unmasked_steps(job: Job, block_M: int) -> tuple[int, int]:
+    """The steps from the first number up to the second hide no key from any row."""
+    plain = variable((job.oldest + block_M - 2 - job.first) // block_N + 1)
+    edge = variable((T.min(job.newest + 1, job.k_end) - job.first) // block_N)
+    return plain, edge
+
+
 def persistent_program(width: int, dtype: str, sms: int, rows: Callable[..., Any]) -> Any:
     """`rows(X, batch, head, end, start, count)` is the slice of X that the TMA should copy."""
     groups = GROUPS[width]
@@ -174,9 +182,7 @@ def persistent_program(width: int, dtype: str, sms: int, rows: Callable[..., Any
 
             while job.steps > 0:
                 steps = variable(job.steps)
-                # The steps from `plain` up to `edge` need no mask, and never look at the job.
-                plain = variable((job.oldest + block_M - 2 - job.first) // block_N + 1)
-                edge = variable((T.min(job.newest + 1, job.k_end) - job.first) // block_N)
+                plain, edge = unmasked_steps(job, block_M)  # these never look at the job
                 T.copy(scores, probs)
                 T.clear(acc)
                 for n in T.serial(1, steps):
