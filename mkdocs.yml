@@ -121,6 +121,8 @@ nav:
       - 23 Decoding: 23_decoding.md
       - 24 A language model: 24_language_model.md
       - Operators: operators.md
+  - Training:
+      - 25 Gradients: 25_gradients.md
   - Reference:
       - A TIR cheat sheet: A_tir_cheat_sheet.md
       - B Source map: B_source_map.md

@@ -313,6 +313,29 @@ examples:
     axes: B × length, H/key heads × D
     meaning: Each of B sequences has one query for each head. Our pages are shuffled, and cuDNN reads a cache with none.
     kernels: { paged_attention: "the function behind `tilebook.ops.paged_attention`" }
+  ch25_cross_entropy:
+    title: Cross-entropy, forward and backward
+    axes: Rows × vocabulary
+    meaning: The logits are read twice, and their gradient is written. The copy moves as many bytes.
+    kernels: { both_passes: "the kernels behind `tilebook.ops.cross_entropy`" }
+  ch25_layers_backward:
+    title: The small layers in training
+    axes: Rows × width
+    meaning: Each row is one token. The copy moves as many bytes as the kernel.
+    kernels:
+      swiglu_dgate: both gradients of SwiGLU
+      embedding_dweight: "the gradient of a table of 128,256 rows, with its sort"
+      rope: the rotary embedding
+  ch25_linear_backward:
+    title: A linear layer's backward pass
+    axes: M × N × K
+    meaning: M rows of length K met N × K weights.
+    kernels: { both_products: the gradients of the rows and of the weights }
+  ch25_norm_backward:
+    title: RMSNorm's backward pass
+    axes: Rows × width
+    meaning: Two tensors are read, and one is written. The copy moves as many bytes.
+    kernels: { norm_dx: "both gradients, with the sum over rows" }
 
 # The functions to import, by operator. An operator's baseline is not chosen here: it is the one that
 # the records show to be fastest. `groups` sorts the cases by regular expressions, and a case goes

@@ -787,6 +787,21 @@ models:
     see: H_attention_background.md#one-token-by-hand
     meaning: Each token takes a weighted average of the tokens' values, weighted by how well its query matches their keys.
     zh_meaning: 每个词元按自己的查询与各词元的键的匹配程度，对它们的值做加权平均。
+  - term: autocast
+    zh: 自动混合精度
+    see: 25_gradients.md#autocast
+    meaning: PyTorch's mode in which weights stay in float32, and are converted to 16 bits for each product.
+    zh_meaning: PyTorch 的一种模式：权重保持 float32，每次做矩阵乘法时才转换为 16 位。
+  - term: autograd
+    zh: 自动求导
+    see: 25_gradients.md#the-vector-jacobian-product
+    meaning: The part of PyTorch that records each operator as it runs, and later calls their backward functions in reverse order.
+    zh_meaning: PyTorch 中记录每个算子的执行、随后按相反顺序调用其反向函数的部分。
+  - term: backward pass
+    zh: 反向传播
+    see: 25_gradients.md#the-vector-jacobian-product
+    meaning: The walk from the loss back through a model, which computes the gradient of each tensor.
+    zh_meaning: 从损失出发逆向遍历模型、计算每个张量梯度的过程。
   - term: causal mask
     also: [causal]
     zh: 因果掩码
@@ -828,6 +843,11 @@ models:
     see: 16_flash_attention.md#one-more-thing-to-rescale
     meaning: Attention computed a tile at a time with online softmax, so that the matrix of scores is never stored.
     zh_meaning: 借助在线 softmax 逐个分块地计算注意力，从而不必存储整个分数矩阵。
+  - term: gradient
+    zh: 梯度
+    see: 25_gradients.md#the-vector-jacobian-product
+    meaning: A tensor that says how fast the loss changes with each element of another tensor, of the same shape.
+    zh_meaning: 与某个张量形状相同的张量，表示损失随其每个元素变化的快慢。
   - term: greedy decoding
     zh: 贪心解码
     see: 24_language_model.md#choosing-a-token
@@ -920,6 +940,11 @@ models:
     see: H_attention_background.md#from-words-to-vectors
     meaning: 'A word or a piece of one: the unit in which a language model reads and writes.'
     zh_meaning: 一个词或词的一部分，是语言模型读写文本的单位。
+  - term: vector-Jacobian product
+    zh: 向量-雅可比积
+    see: 25_gradients.md#the-vector-jacobian-product
+    meaning: The gradient of an operator's input, computed from the gradient of its output.
+    zh_meaning: 由算子输出的梯度算出的输入的梯度。
 
 numbers:
   - term: bfloat16

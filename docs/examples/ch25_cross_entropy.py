@@ -44,6 +44,7 @@ from ch24_layers import (
     shapes_of,
     shortcut,
 )
+from ch25_layers_backward import WHOLE_VECTORS
 from ch25_linear_backward import copying
 from torch import Tensor
 
@@ -111,9 +112,7 @@ def row_losses(dtype: str, vector: int, index: str) -> T.PrimFunc:
             start, target = T.int64(row) * V + skipped * vector, T.int64(Target[row])
             for t in T.Parallel(THREADS):
                 column = T.if_then_else(t < loose, t, t + vectors * vector)
-                edge = T.if_then_else(
-                    column < V, T.float32(X[start + column]), -T.infinity("float32")
-                )
+                edge = T.float32(T.if_then_else(column < V, X[start + column], -T.infinity(dtype)))
                 my_max[t] = T.max(edge, T.min_value("float32"))  # -inf - -inf would be NaN
                 my_sum[t] = T.exp2((edge - my_max[t]) * LOG2_E)
 
@@ -183,15 +182,12 @@ def total_loss(index: str, width: int = 8192) -> T.PrimFunc:
     return total_loss
 
 
-def gradient(
-    logit: float, is_target: bool, row_max: float, row_sum: float, factor: float, counts: bool
-) -> float:
-    """`factor` is the loss's own gradient, divided by the rows that count and by `row_sum`."""
+def gradient(logit: float, is_target: bool, row_max: float, row_sum: float, factor: float) -> float:
     e = T.exp2((T.float32(logit) - row_max) * LOG2_E)
-    return T.Select(counts, (e - T.Select(is_target, row_sum, 0.0)) * factor, 0.0)
+    return (e - T.if_then_else(is_target, row_sum, 0)) * factor
 
 
-@tilelang.jit(pass_configs=OWN_BOUNDS)
+@tilelang.jit(pass_configs=OWN_BOUNDS | WHOLE_VECTORS)
 def logit_gradients(dtype: str, vector: int, index: str) -> T.PrimFunc:
     """A block takes one tile of one row. DLoss has a number for each row, or one for all."""
     M, size, share = T.dynamic("M"), T.dynamic("size", "int64"), LOADS * vector
@@ -211,7 +207,8 @@ def logit_gradients(dtype: str, vector: int, index: str) -> T.PrimFunc:
         with T.Kernel(M, T.ceildiv(V, THREADS * share), threads=THREADS) as (row, part):
             T.annotate_min_blocks_per_sm(4)
             tile = T.alloc_fragment((THREADS, share), dtype)
-            T.annotate_layout({tile: thread_rows(share)})
+            dx = T.alloc_fragment((THREADS, share), "float32")
+            T.annotate_layout({tile: thread_rows(share), dx: thread_rows(share)})
             DX_flat = T.reshape(DX, (M * V,))
 
             first, vectors, loose = cut_row(row, V, vector)
@@ -219,20 +216,28 @@ def logit_gradients(dtype: str, vector: int, index: str) -> T.PrimFunc:
             load_tile(X, first + skipped + done, vectors - done, vector, tile)
 
             target, row_max, row_sum = T.int64(Target[row]), Stats[row, 0], Stats[row, 1]
-            scale = DLoss[T.min(row, losses - 1)] / Divisor[0] / row_sum
-            factor = T.if_then_else(target >= 0 and target < V, scale, math.nan)
-            of_row = [row_max, row_sum, factor, target != ignored]
-            for t, j in T.Parallel(THREADS, share):
-                column = loose + done * vector + place(t, j, vector)
-                tile[t, j] = gradient(tile[t, j], column == T.int32(target), *of_row)
+            factor = T.alloc_var("float32")
+            factor = DLoss[T.min(row, losses - 1)] / Divisor[0] / row_sum
+            if target < 0 or target >= V:
+                factor = math.nan
+            hot = T.alloc_var("int32", init=T.int32(target) - loose - done * vector)
+            if target == ignored:
+                T.clear(dx)
+            else:
+                for t, j in T.Parallel(THREADS, share):
+                    is_target = place(t, j, vector) == hot
+                    dx[t, j] = gradient(tile[t, j], is_target, row_max, row_sum, factor)
             for t, j in T.Parallel(THREADS, share):
                 if place(t, j, vector) // vector < vectors - done:
-                    DX_flat[(first + done) * vector + place(t, j, vector)] = tile[t, j]
+                    DX_flat[(first + done) * vector + place(t, j, vector)] = dx[t, j]
+
             for t in T.Parallel(THREADS):
                 column = T.if_then_else(t < loose, t, t + vectors * vector)
                 if part == 0 and column < V:
                     at = T.int64(row) * V + column
-                    DX_flat[at] = gradient(X[at + skipped * vector], column == target, *of_row)
+                    logit = X[at + skipped * vector]
+                    edge = gradient(logit, column == target, row_max, row_sum, factor)
+                    DX_flat[at] = T.if_then_else(target == ignored, 0, edge)
 
     return logit_gradients
 
@@ -367,7 +372,7 @@ def cross_entropy_backward(
 
 # ---- The same in PyTorch, and the cases --------------------------------------------------------
 
-SAMPLE = 64  # rows of a gradient that are compared, since float64 copies of it all take 40 GB
+SAMPLE = 64  # rows of a gradient that are compared, since float64 copies of it all are large
 
 
 def losses(logits: Tensor, target: Tensor, reduction: str) -> Tensor:
@@ -433,13 +438,23 @@ NO_ATOMICS = [lacks("atom"), lacks("red."), no_spills()]
 CLAIMS = [
     Claim(
         "has four 16-byte loads",
-        lambda build: sum(n for op, n in build.instructions().items() if "global.nc.v4" in op) >= 4,
-        stage="ptx",
+        lambda build: (
+            sum(n for op, n in build.instructions("sass").items() if "LDG.E.128" in op) == 4
+        ),
+        stage="sass",
     ),
     Claim("lets an SM hold four blocks", lambda build: (build.registers or 0) <= 64, stage="ptx"),
     uses("ex2.approx"),
     *NO_ATOMICS,
 ]
+WHOLE_STORES = Claim(
+    "stores four whole vectors, and one loose element",
+    lambda build: (
+        {op: n for op, n in build.instructions("sass").items() if op.startswith("STG")}
+        == {"STG.E.128": 4, "STG.E.U16": 1}
+    ),
+    stage="sass",
+)
 example.kernel("row_losses", row_losses, SETTINGS, claims=CLAIMS, listings=())
 example.kernel(
     "total_loss", total_loss, {"index": "int64"}, claims=NO_ATOMICS, on="sm_80", listings=()
@@ -448,7 +463,7 @@ example.kernel(
     "logit_gradients",
     logit_gradients,
     SETTINGS,
-    claims=[*CLAIMS, uses("st.global.v4")],
+    claims=[*CLAIMS, WHOLE_STORES],
     listings=(),
 )
 
@@ -469,7 +484,7 @@ example.check(
 BASELINES = {
     "copy": copying(3),
     "torch": functools.partial(under_autograd, F.cross_entropy),
-    "torch.compile": lambda *inputs: under_autograd(compiled_loss(), *inputs),
+    "compile": lambda *inputs: under_autograd(compiled_loss(), *inputs),
 }
 if importlib.util.find_spec("liger_kernel"):
     BASELINES["liger"] = functools.partial(under_autograd, liger_loss)

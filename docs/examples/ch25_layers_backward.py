@@ -149,7 +149,11 @@ def sum_by_token(dtype: str, vector: int, tile: int = 1024) -> T.PrimFunc:
     return sum_by_token
 
 
-@tilelang.jit
+# Write each load and store as one PTX instruction. Otherwise nvcc splits some stores in four.
+WHOLE_VECTORS = {"tl.enable_lower_ldgstg": True}
+
+
+@tilelang.jit(pass_configs=WHOLE_VECTORS)
 def rotate(dtype: str, vector: int, index: str, width: int) -> T.PrimFunc:
     """A block turns `width` pairs of every head of one token, forwards or backwards by `sign`."""
     tokens, H, half = T.dynamic("tokens"), T.dynamic("H"), T.dynamic("half_vectors") * vector
@@ -385,8 +389,9 @@ def heads(tokens: int, H: int, D: int) -> Case:
 
 example = Example(__doc__)
 WIDE: dict[str, Any] = {"dtype": "bfloat16", "vector": 8}
-CLAIMS = [uses("ld.global.nc.v4"), uses("st.global.v4"), lacks("atom"), lacks("red."), no_spills()]
-example.kernel("gate_backward", gate_backward, WIDE, claims=CLAIMS, listings=())
+CLAIMS = [uses(each, stage="sass") for each in ("LDG.E.128", "STG.E.128")]
+CLAIMS += [lacks("atom"), lacks("red."), no_spills()]
+example.kernel("gate_backward", gate_backward, WIDE, claims=CLAIMS, on="sm_80", listings=())
 for name, kernel, more in [
     ("softmax_rows_backward", softmax_rows_backward, {"width": 4096, "rows": 1}),
     ("sum_by_token", sum_by_token, {}),

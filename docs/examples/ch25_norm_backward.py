@@ -32,7 +32,7 @@ from ch25_linear_backward import backward_of, copying, plan_total, sm_count
 from tilelang import cdiv
 from torch import Tensor
 
-LONGEST_HELD = 8192  # a longer row does not fit in registers beside the next one
+SM_THREADS = 512  # an SM's 65,536 registers give each of these 128
 
 
 @tilelang.jit
@@ -54,7 +54,7 @@ def norm_backward(
         eps: T.float32,
     ):
         with T.Kernel(parts, threads=threads) as part:
-            T.annotate_min_blocks_per_sm(512 // threads)
+            T.annotate_min_blocks_per_sm(SM_THREADS // threads)
             T.assume(DY.strides[0] % vector == 0)
             T.assume(X.strides[0] % vector == 0)
             T.assume(DSum.strides[0] % vector == 0)
@@ -68,6 +68,7 @@ def norm_backward(
             for i, j in T.Parallel(rows, width):
                 w[i, j] = W[j]
             T.clear(dw)
+            per_column = T.alloc_var("float32", init=1 / T.float32(N))
             T.copy(X[part * rows, 0], next_x)
             T.copy(DY[part * rows, 0], next_dy)
             for step in T.serial(T.ceildiv(T.ceildiv(M, rows) - part, parts)):
@@ -86,8 +87,8 @@ def norm_backward(
                     terms[i, j] = dy[i, j] * T.float32(w[i, j]) * x[i, j]
                 T.reduce_sum(terms, c, dim=1)
                 for i in T.Parallel(rows):
-                    r[i] = T.if_then_else(top + i < M, T.rsqrt(r[i] / N + eps), 0)
-                    c[i] = c[i] * r[i] / N
+                    r[i] = T.if_then_else(top + i < M, T.rsqrt(r[i] * per_column + eps), 0)
+                    c[i] = c[i] * per_column * r[i]
                 for i, j in T.Parallel(rows, width):
                     n = x[i, j] * r[i]
                     dw[i, j] += dy[i, j] * n
@@ -186,10 +187,11 @@ def long_norm_backward(dtype: str, vector: int, adds: bool, width: int = 1024) -
     return long_norm_backward
 
 
-def tiling(N: int) -> dict[str, int]:
-    """A thread holds 16 elements of each tensor."""
-    width = max(64, 1 << (N - 1).bit_length())
-    return {"width": width, "rows": max(1, 4096 // width), "threads": max(256, width // 16)}
+def tiling(N: int, vector: int = 8) -> dict[str, int]:
+    """A thread holds 16 elements of each tensor, or 8 where each takes a register of its own."""
+    width, share = max(64, 1 << (N - 1).bit_length()), 16 if vector == 8 else 8
+    threads = max(256, width // share)
+    return {"width": width, "rows": threads * share // width, "threads": threads}
 
 
 def plan_rms_norm_backward(
@@ -208,13 +210,13 @@ def plan_rms_norm_backward(
     rows = {name: rows_of(name, each) for name, each in inputs.items()}
     loads = access(*(rows[name](each) for name, each in inputs.items()))
     M, sms, vector = x.numel() // N, sm_count(x.device), shortcut(packed, weight)
-    if is_long := N > LONGEST_HELD:
+    tiles = tiling(N, loads["vector"])
+    if is_long := tiles["threads"] > SM_THREADS:
         parts = min(M, cdiv(8 * sms, cdiv(N, 1024)))
         first_pass = build(long_row_terms, loads)
         kernel = build(long_norm_backward, loads | {"adds": dsum is not None})
     else:
-        tiles = tiling(N)
-        parts = min(cdiv(M, tiles["rows"]), sms * 512 // tiles["threads"])
+        parts = min(cdiv(M, tiles["rows"]), sms * SM_THREADS // tiles["threads"])
         kernel = build(norm_backward, loads | {"adds": dsum is not None} | tiles)
     total = plan_total(build, N, x.dtype)
 
@@ -323,7 +325,7 @@ example.bench(
     {
         "copy": copying(3),
         "torch": backward_of(torch_norm, keeps_graph=True),
-        "torch.compile": compiled,
+        "compile": compiled,
     },
     [rows(M, N) for N in (4096, 8192) for M in (8192, 32768)],
 )

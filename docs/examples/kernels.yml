@@ -101,3 +101,16 @@ ch24_layers: |
   from layers import add_rms_norm, argmax, embedding, rms_norm, rope_and_cache, softmax, swiglu
   x = torch.randn(2, 5, 128, dtype=torch.bfloat16, device="cuda")
   y = swiglu(*x.chunk(2, dim=-1))
+
+ch25_norm_backward: |
+  from norm_backward import rms_norm_backward
+  dy, x = torch.randn(2, 5, 128, dtype=torch.bfloat16, device="cuda")
+  weight = torch.ones(128, dtype=torch.bfloat16, device="cuda")
+  y, dweight = rms_norm_backward(dy, x, weight)  # the gradients of x and of weight
+
+ch25_cross_entropy: |
+  from cross_entropy import cross_entropy, cross_entropy_backward
+  logits = torch.randn(3, 50257, dtype=torch.bfloat16, device="cuda")
+  target = torch.tensor([7, -100, 50256], device="cuda")
+  loss, *saved = cross_entropy(logits, target)
+  y = cross_entropy_backward(torch.ones_like(loss), logits, target, *saved)

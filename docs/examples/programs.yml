@@ -224,6 +224,16 @@ gate_rows:
     gate_rows("bfloat16", vector=8)(gate, up, y)
     torch.testing.assert_close(y, torch.nn.functional.silu(gate) * up)
 
+gate_backward:
+  example: ch25_layers_backward
+  take: [gate_backward]
+  call: |
+    dy, gate, up = (torch.randn(5, 1536, device="cuda") for _ in range(3))
+    dgate, dup = torch.empty_like(gate), torch.empty_like(up)
+    gate_backward("float32", vector=4)(dy, gate, up, dgate, dup)
+    y = torch.nn.functional.silu(gate.requires_grad_()) * up.requires_grad_()
+    torch.testing.assert_close((dgate, dup), torch.autograd.grad(y, (gate, up), dy))
+
 lazy_scale:
   example: ch11_eager
   take: [lazy_scale]

@@ -111,6 +111,16 @@ MISTAKES = {
         "load.buffer.same_as(first.buffer)",
         "FAIL read through another buffer Nothing may change here",
     ),
+    "44_softmax_backward": (
+        "(dy[i, j] - mean[i])",
+        "dy[i, j] * (1 - y[i, j])",
+        "FAIL random values",
+    ),
+    "45_bug_sum_over_rows": (
+        'total = T.alloc_fragment((N,), "float32")',
+        'total = T.alloc_fragment((N,), "bfloat16")',
+        "FAIL terms of one sign",
+    ),
 }
 # The skeletons that have no blank, and what the checker says of each.
 BUGS = {

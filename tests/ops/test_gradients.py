@@ -1,5 +1,7 @@
 """The operators' gradients on CPU tensors. Each new dtype or alignment costs a compilation."""
 
+import runpy
+
 import pytest
 import torch
 import torch.nn.functional as F
@@ -7,7 +9,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from tilebook import cpu, ops
-from tilebook.core import harness
+from tilebook.core import harness, paths
 
 layers = harness.example("ch24_layers")
 compare = harness.module().compare
@@ -309,6 +311,12 @@ def test_autocast_needs_no_gradient_and_leaves_float64_to_be_refused():
         assert ops.rms_norm(X, W.float()).dtype == torch.float32
         with pytest.raises(TypeError, match=r"x has dtype torch\.float64"):
             ops.linear(X.double(), X)
+
+
+def test_the_chapter_trains_a_model(monkeypatch):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+    torch.manual_seed(0)
+    assert runpy.run_path(str(paths.DOCS / "snippets" / "training_step.py"))["loss"] < 0.1
 
 
 HEADS = CALLS["rope"][0]

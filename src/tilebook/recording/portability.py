@@ -89,6 +89,13 @@ def calls() -> Iterator[tuple[str, str, Call]]:
         lambda m: m.add_rms_norm(long_rows, long_rows, long_rows[0]),
     )
     yield "ch24_layers.argmax", "any size", lambda m: m.argmax(longer_rows)
+    held, target = _x(8, 8192), _x(8, dtype=torch.int64)
+    yield (
+        "ch25_norm_backward.rms_norm_backward",
+        "rows of 8,192",
+        lambda m: m.rms_norm_backward(held, held, held[0]),
+    )
+    yield "ch25_cross_entropy.cross_entropy", "any size", lambda m: m.cross_entropy(held, target)
 
 
 @dataclass
@@ -106,17 +113,17 @@ class _Requests:
 
 
 def requested(function: str, call: Call, gpu: Arch) -> tuple[Any, Any, Any, Any]:
-    """The jitted kernel that a call asks for on this GPU, its arguments, and its target."""
+    """The first jitted kernel that a call asks for on this GPU, its arguments, and its target."""
     module, requests = harness.example(function.partition(".")[0]), _Requests()
+    checker = module if hasattr(module, "check_device") else harness.example("ch24_layers")
     with (
         pretend_gpu(gpu, lambda: None),
         mock.patch.object(torch.cuda, "device", nullcontext),
-        mock.patch.object(module, "check_device", lambda **_: torch.device("cuda", 0)),
+        mock.patch.object(checker, "check_device", lambda **_: torch.device("cuda", 0)),
         intercepted(requests),
     ):
         call(module)
-    (request,) = requests.seen
-    return request
+    return requests.seen[0]
 
 
 def chosen_kernel(function: str, call: Call) -> tuple[Any, dict[str, Any]]:

@@ -16,6 +16,7 @@ BASELINE_NAMES = {
     "torch": "PyTorch",
     "compile": "torch.compile",
     "copy": "a copy",
+    "liger": "Liger Kernel",
 }
 Wanted = str | Sequence[str] | None
 
