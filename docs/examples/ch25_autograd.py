@@ -3,7 +3,7 @@
 The kernels run on the CPU here, so `--static-only` shows everything.
 """
 
-from _harness import Example, check_case, cpu_runner, preflight
+from _harness import Case, Example, check_case, cpu_runner, preflight
 
 preflight(__name__, __doc__)
 
@@ -12,7 +12,7 @@ from typing import Any
 
 import torch
 import torch.nn.functional as F
-from ch24_layers import new_like, swiglu, torch_norm, torch_swiglu
+from ch24_layers import Run, new_like, swiglu, torch_norm, torch_swiglu
 from ch25_cross_entropy import both_passes, tokens, torch_sample
 from ch25_layers_backward import swiglu_backward, swiglu_dgate, views
 from ch25_linear_backward import backward_of
@@ -44,7 +44,7 @@ def register() -> None:
     swiglu_op.register_autograd(backward, setup_context=save)
 
 
-class BareSwiglu(torch.autograd.Function):
+class BareSwiglu(torch.autograd.Function):  # type: ignore[misc]
     """Its backward pass calls the kernel directly, where autograd cannot see it."""
 
     @staticmethod
@@ -104,13 +104,14 @@ def checked() -> None:
 
 @example.step(needs="no gpu")
 def errors() -> None:
+    pairs: list[tuple[str, Run, Run, Case]] = [
+        ("SwiGLU, dgate", swiglu_dgate, backward_of(torch_swiglu), views(8, 1024, 3, 2)),
+        ("RMSNorm, dx", norm_dx, backward_of(torch_norm), rows(200, 128)),
+        ("RMSNorm, dw", norm_dweight, backward_of(torch_norm, 1), rows(200, 128)),
+        ("cross-entropy", both_passes, torch_sample, tokens(8, 50257)),
+    ]
     with cpu_runner().redirected():
-        for name, ours, theirs, case in [
-            ("SwiGLU, dgate", swiglu_dgate, backward_of(torch_swiglu), views(8, 1024, 3, 2)),
-            ("RMSNorm, dx", norm_dx, backward_of(torch_norm), rows(200, 128)),
-            ("RMSNorm, dw", norm_dweight, backward_of(torch_norm, 1), rows(200, 128)),
-            ("cross-entropy", both_passes, torch_sample, tokens(8, 50257)),
-        ]:
+        for name, ours, theirs, case in pairs:
             print(f"{name:<14}", check_case(ours, theirs, case, "cpu"))
 
 

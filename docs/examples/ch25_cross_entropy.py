@@ -182,7 +182,7 @@ def total_loss(index: str, width: int = 8192) -> T.PrimFunc:
     return total_loss
 
 
-def gradient(logit: float, is_target: bool, row_max: float, row_sum: float, factor: float) -> float:
+def gradient(logit: float, is_target: bool, row_max: float, row_sum: float, factor: float) -> Any:
     e = T.exp2((T.float32(logit) - row_max) * LOG2_E)
     return (e - T.if_then_else(is_target, row_sum, 0)) * factor
 
@@ -386,7 +386,7 @@ def torch_losses(logits: Tensor, target: Tensor, reduction: str = "mean") -> Ten
 
 def both_passes(logits: Tensor, target: Tensor) -> Tensor:
     loss, *saved = cross_entropy(logits, target)
-    return cross_entropy_backward(torch.ones_like(loss), logits, target, *saved)[-SAMPLE:]  # type: ignore[arg-type]
+    return cross_entropy_backward(torch.ones_like(loss), logits, target, *saved)[-SAMPLE:]
 
 
 def under_autograd(loss: Run, logits: Tensor, target: Tensor) -> Tensor:
@@ -402,7 +402,7 @@ def torch_sample(logits: Tensor, target: Tensor) -> Tensor:
 
 
 @functools.cache
-def compiled_loss() -> Run:
+def compiled_loss() -> Any:
     return torch.compile(torch_losses, dynamic=False)
 
 
@@ -481,7 +481,7 @@ example.check(
     torch_sample,
     [awkward(), tokens(11, 3), tokens(3, 128256), tokens(9, 4099, torch.float32)],
 )
-BASELINES = {
+BASELINES: dict[str, Run] = {
     "copy": copying(3),
     "torch": functools.partial(under_autograd, F.cross_entropy),
     "compile": lambda *inputs: under_autograd(compiled_loss(), *inputs),

@@ -392,11 +392,12 @@ WIDE: dict[str, Any] = {"dtype": "bfloat16", "vector": 8}
 CLAIMS = [uses(each, stage="sass") for each in ("LDG.E.128", "STG.E.128")]
 CLAIMS += [lacks("atom"), lacks("red."), no_spills()]
 example.kernel("gate_backward", gate_backward, WIDE, claims=CLAIMS, on="sm_80", listings=())
-for name, kernel, more in [
-    ("softmax_rows_backward", softmax_rows_backward, {"width": 4096, "rows": 1}),
-    ("sum_by_token", sum_by_token, {}),
-    ("rotate", rotate, {"index": "int64", "width": 64}),
-]:
+KERNELS: dict[str, tuple[Any, dict[str, Any]]] = {
+    "softmax_rows_backward": (softmax_rows_backward, {"width": 4096, "rows": 1}),
+    "sum_by_token": (sum_by_token, {}),
+    "rotate": (rotate, {"index": "int64", "width": 64}),
+}
+for name, (kernel, more) in KERNELS.items():
     example.kernel(name, kernel, WIDE | more, claims=CLAIMS, on="sm_80", listings=())
 
 for which, ours in enumerate([swiglu_dgate, swiglu_dup]):

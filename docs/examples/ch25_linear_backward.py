@@ -90,7 +90,7 @@ def sm_count(device: torch.device) -> int:
     """The CPU stands in for a GPU with two."""
     if device.type != "cuda":
         return 2
-    return torch.cuda.get_device_properties(device).multi_processor_count
+    return int(torch.cuda.get_device_properties(device).multi_processor_count)
 
 
 def plan_product(build: Run, like: Tensor, M: int, N: int, K: int, transpose_A: bool) -> Run:

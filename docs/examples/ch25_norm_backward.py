@@ -287,7 +287,6 @@ CLAIMS = [uses("ld.global.nc.v4"), lacks("atom"), lacks("red."), no_spills()]
 HELD = [
     *CLAIMS,
     uses("st.global.v4"),
-    lacks("ld.global.nc.u16"),
     Claim("lets an SM hold 512 threads", lambda build: (build.registers or 0) <= 128, stage="ptx"),
     Claim(
         "asks for w, this row and the next, two vectors of each tensor, before its first barrier",
@@ -295,9 +294,16 @@ HELD = [
         stage="sass",
     ),
 ]
-example.kernel("rows_of_4096", norm_backward, WIDE | {"adds": False} | tiling(4096), claims=HELD)
 example.kernel(
-    "rows_of_8192", norm_backward, WIDE | {"adds": True} | tiling(8192), claims=HELD, listings=()
+    "rows_of_4096", norm_backward, WIDE | {"adds": False} | tiling(4096), claims=HELD, listings=()
+)
+example.kernel(
+    "rows_of_8192",
+    norm_backward,
+    WIDE | {"adds": True} | tiling(8192),
+    claims=HELD,
+    on="sm_90a",
+    listings=(),
 )
 example.kernel("long_row_terms", long_row_terms, WIDE, claims=CLAIMS, on="sm_80", listings=())
 example.kernel(

@@ -1,0 +1,57 @@
+"""Find the bugs: the gradient of a weight that scales each column.
+
+The forward pass was `y[m, n] = x[m, n] * w[n]`, so the gradient of `w[n]` is the sum of
+`DY[m, n] * X[m, n]` over all rows. Block `p` should add up rows `p`, `p + parts`, `p + 2 * parts`
+and so on, and write its sum to row `p` of `Partial`. There are two bugs.
+"""
+
+from _preflight import preflight
+
+preflight(__name__, __file__, __doc__)
+
+import tilelang
+import tilelang.language as T
+import torch
+
+from tilebook.exercises import Cases, Exercise
+
+PARTS = 4
+
+
+@tilelang.jit
+def partial_sums(M: int = 2050, N: int = 128, parts: int = PARTS) -> T.PrimFunc:
+    @T.prim_func
+    def partial_sums(
+        DY: T.Tensor((M, N), "bfloat16"),
+        X: T.Tensor((M, N), "bfloat16"),
+        Partial: T.Tensor((parts, N), "float32"),
+    ):
+        with T.Kernel(parts, threads=128) as p:
+            total = T.alloc_fragment((N,), "bfloat16")
+            steps = M // parts
+            T.clear(total)
+            for step in T.serial(steps):
+                m = step * parts + p
+                for n in T.Parallel(N):
+                    total[n] += T.float32(DY[m, n]) * T.float32(X[m, n])
+            T.copy(total, Partial[p, :])
+
+    return partial_sums
+
+
+def reference(dy: torch.Tensor, x: torch.Tensor) -> torch.Tensor:
+    terms = dy.double() * x.double()
+    sums = torch.stack([terms[p::PARTS].sum(0) for p in range(PARTS)])
+    return sums.to(torch.promote_types(dy.dtype, torch.float32))
+
+
+def cases(M: int, N: int) -> Cases:
+    dy, x = torch.randint(1, 3, (2, M, N)).bfloat16()
+    few = dy * (torch.arange(M) >= M - 20)[:, None]
+    return {"only the last rows count": (few, x), "terms of one sign": (dy, x)}
+
+
+exercise = Exercise(partial_sums, reference, cases)
+
+if __name__ == "__main__":
+    raise SystemExit(exercise.main())
