@@ -124,6 +124,7 @@ nav:
       - Operators: operators.md
   - Training:
       - 25 Gradients: 25_gradients.md
+      - 26 FlashAttention backward: 26_attention_backward.md
   - Reference:
       - A TIR cheat sheet: A_tir_cheat_sheet.md
       - B Source map: B_source_map.md

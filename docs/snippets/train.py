@@ -1,4 +1,4 @@
-"""Train a small Llama twice on the same bytes: on the book's kernels, and on PyTorch's."""
+"""Train a small Llama on the book's kernels, and then on PyTorch's in bfloat16 and in float32."""
 
 import argparse
 import json
@@ -86,9 +86,9 @@ class Model(nn.Module):
         return op.cross_entropy(op.linear(h, self.head), targets.flatten())
 
 
-def train(op: Any, text: Tensor, device: str, steps: int, sizes: dict[str, int]) -> dict[str, Any]:
+def train(op: Any, mixed: bool, text: Tensor, device: str, steps: int, sizes: Any) -> Any:
     layers, E, B, S = sizes.values()
-    torch.manual_seed(0)  # both runs get the same weights, and the same batches
+    torch.manual_seed(0)  # every run gets the same weights, and the same batches
     model, losses, seconds = Model(layers, E).to(device), [], []
     optimizer = torch.optim.AdamW(model.parameters(), lr=0.4 / E, betas=(0.9, 0.95))
     warm_up = torch.optim.lr_scheduler.LinearLR(optimizer, 0.05, total_iters=20)
@@ -97,7 +97,7 @@ def train(op: Any, text: Tensor, device: str, steps: int, sizes: dict[str, int])
         if step == 1 and device == "cuda":  # the kernels have been compiled
             torch.cuda.reset_peak_memory_stats()
         start = time.perf_counter()
-        with torch.autocast(device, torch.bfloat16):
+        with torch.autocast(device, torch.bfloat16, enabled=mixed):
             loss = model(op, batch)
         loss.backward()
         optimizer.step()
@@ -130,10 +130,15 @@ def main() -> None:
         parser.error(f"the text must be longer than {sizes['S']} bytes")
 
     text, runs = torch.tensor(list(data)), {}
-    for name, op in {"ours": ops, "pytorch": PYTORCH}.items():
-        run = runs[name] = train(op, text, "cpu" if args.cpu else "cuda", args.steps, sizes)
+    for name, op, mixed in [
+        ("ours", ops, True),
+        ("pytorch", PYTORCH, True),
+        ("float32", PYTORCH, False),
+    ]:
+        run = runs[name] = train(op, mixed, text, "cpu" if args.cpu else "cuda", args.steps, sizes)
         (first, *_), last, ms = run["losses"], run["losses"][-1], 1000 * run["seconds"]
-        print(f"{name}: the loss fell from {first:.3f} to {last:.3f}, at {ms:.1f} ms a step")
+        cost = f"{ms:.1f} ms a step" + (f", in {run['bytes'] / 1e9:.1f} GB" if run["bytes"] else "")
+        print(f"{name}: the loss went from {first:.3f} to {last:.3f}, at {cost}")
     if args.save:
         where = {"device": "CPU" if args.cpu else torch.cuda.get_device_name()}
         args.save.write_text(json.dumps(where | sizes | runs) + "\n")
