@@ -815,7 +815,7 @@ models:
     zh_meaning: 随模型保存的一段程序，把对话整理成模型训练时所用的格式。
   - term: cross-entropy
     zh: 交叉熵
-    see: 19_debugging.md#the-hunt
+    see: 25_gradients.md#fused-cross-entropy
     meaning: 'A loss: minus the logarithm of the probability that softmax gives to the right class.'
     zh_meaning: 一种损失函数：正确类别的 softmax 概率的负对数。
   - term: decoder block
