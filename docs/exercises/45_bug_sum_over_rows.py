@@ -22,12 +22,12 @@ PARTS = 4
 def partial_sums(M: int = 2050, N: int = 128, parts: int = PARTS) -> T.PrimFunc:
     @T.prim_func
     def partial_sums(
-        DY: T.Tensor((M, N), "bfloat16"),
-        X: T.Tensor((M, N), "bfloat16"),
+        DY: T.Tensor((M, N), "float16"),
+        X: T.Tensor((M, N), "float16"),
         Partial: T.Tensor((parts, N), "float32"),
     ):
         with T.Kernel(parts, threads=128) as p:
-            total = T.alloc_fragment((N,), "bfloat16")
+            total = T.alloc_fragment((N,), "float16")
             steps = M // parts
             T.clear(total)
             for step in T.serial(steps):
@@ -46,7 +46,7 @@ def reference(dy: torch.Tensor, x: torch.Tensor) -> torch.Tensor:
 
 
 def cases(M: int, N: int) -> Cases:
-    dy, x = torch.randint(1, 3, (2, M, N)).bfloat16()
+    dy, x = torch.randint(1, 10, (2, M, N)).half()
     few = dy * (torch.arange(M) >= M - 20)[:, None]
     return {"only the last rows count": (few, x), "terms of one sign": (dy, x)}
 

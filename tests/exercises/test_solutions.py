@@ -118,7 +118,7 @@ MISTAKES = {
     ),
     "45_bug_sum_over_rows": (
         'total = T.alloc_fragment((N,), "float32")',
-        'total = T.alloc_fragment((N,), "bfloat16")',
+        'total = T.alloc_fragment((N,), "float16")',
         "FAIL terms of one sign",
     ),
 }
@@ -137,6 +137,7 @@ BUGS = {
     "37_compile_once": "ok the same call again FAIL more rows This call asked the compiler",
     "39_staged_store": "ok random values FAIL each store to global memory should move 16 bytes",
     "42_bug_two_nans": "ok ordinary rows FAIL some rows are padding",
+    "45_bug_sum_over_rows": "FAIL only the last rows count",
 }
 
 
