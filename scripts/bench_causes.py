@@ -18,6 +18,7 @@ from importlib import metadata
 from multiprocessing.connection import Connection
 from pathlib import Path
 from random import Random
+from typing import Any
 
 from mutations import HELD_OUT, PRACTISED, Mutation
 
@@ -58,7 +59,7 @@ def solutions() -> Iterator[tuple[str, str, ast.Module]]:
                 n for n in ast.parse(source).body if isinstance(n, ast.FunctionDef | ast.Assign)
             ]
             last = [getattr(each, "name", "") for each in body].index(name)
-            yield path.stem, name, ast.Module(body[: last + 1], [])
+            yield path.stem, name, ast.Module([*body[: last + 1]], [])
 
 
 def _nodes(tree: ast.AST) -> list[ast.AST]:
@@ -74,7 +75,7 @@ def _replaced(tree: ast.Module, at: int, text: str) -> str:
     new = ast.parse(text).body if isinstance(old, ast.stmt) else ast.parse(text, mode="eval").body
 
     class Replace(ast.NodeTransformer):
-        def visit(self, node: ast.AST) -> object:
+        def visit(self, node: ast.AST) -> Any:
             return new if node is old else self.generic_visit(node)
 
     return IMPORTS + ast.unparse(Replace().visit(tree)) + "\n"

@@ -315,7 +315,8 @@ def use_a_float(node: ast.AST, chance: Random) -> str | None:
 def change_an_operator(node: ast.AST, chance: Random) -> str | None:
     if not isinstance(node, ast.BinOp):
         return None
-    return f"({text(node.left)}) {chance.choice(['^', '**', '%', '/', '@', 'and'])} ({text(node.right)})"
+    operator = chance.choice(["^", "**", "%", "/", "@", "and"])
+    return f"({text(node.left)}) {operator} ({text(node.right)})"
 
 
 @held_out

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from mkdocs.utils import get_relative_url
 
+from tilebook.core import records
 from tilebook.core.records import Json
 from tilebook.site.context import Context, Html, template
 from tilebook.site.directives import directive
@@ -63,3 +64,17 @@ def error_finder(context: Context) -> Html:
     """A box that finds the page's entries for a pasted message. It needs scripts to appear."""
     assets = get_relative_url("assets", context.page.removesuffix(".md") + "/")
     return Html(template("error_finder.html", assets=assets))
+
+
+@directive
+def error_causes(context: Context) -> Json:
+    """What `scripts/bench_causes.py` measured, with its totals as `rows` for a table."""
+    record = records.read(context.records.root / "error_causes.json")
+    rows = []
+    for label, held_out in (("Practised", [False]), ("Held out", [True]), ("All", [False, True])):
+        kinds = [each for each in record["kinds"].values() if each["held_out"] in held_out]
+        mutants, errors, causes = (
+            sum(k[n] for k in kinds) for n in ("mutants", "errors", "causes")
+        )
+        rows.append([label, len(kinds), mutants, errors, causes, f"{causes / errors:.0%}"])
+    return {**record, "rows": rows}
