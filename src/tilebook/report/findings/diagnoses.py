@@ -421,6 +421,11 @@ def _is_near_above(origin: Origin | None, below: Origin | None) -> bool:
     return bool(origin and below and origin[0] == below[0] and 0 <= below[1] - origin[1] <= 2)
 
 
+def _reduced_slice(clue: Clue, trace: Trace) -> Clue:
+    has_slice = any(each.pattern == "reduce_slice" for each in trace.facts.mistakes)
+    return clue if has_slice else clue.but("unlisted/reduction_layout")
+
+
 def _large_literal(clue: Clue, trace: Trace) -> Clue:
     for tensor in trace.facts.buffers:
         sizes = [size for size in tensor.shape if isinstance(size, int)]
@@ -467,6 +472,7 @@ DIAGNOSES: Mapping[str, Callable[[Clue, Trace], Clue | None]] = {
     "barrier_on_ampere": _hopper_feature,
     "tma_row_stride": _tma,
     "wgmma_fp8_layout": _wgmma,
+    "reduce_slice": _reduced_slice,
     "dyn_alignment": _unaligned_copy,
     "unlisted/gemm_dtypes": _gemm_dtypes,
     "unlisted/irregular_index": _shifted_index,
