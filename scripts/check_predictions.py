@@ -96,13 +96,13 @@ COUNTERS = {
 }
 
 
-def predicted(name: str) -> dict[str, Any]:
+def predicted(name: str, gpu: str) -> dict[str, Any]:
     """An asynchronous copy's write to shared memory has no counter, and is left out."""
     from tilebook.explain import explain_kernel
 
     example, kernel, arch, arguments = KERNELS[name]
     jit = getattr(harness.example(example), kernel)
-    explanation = explain_kernel(jit, arch=arch, gpu="H200", settings=arguments)
+    explanation = explain_kernel(jit, arch=arch, gpu=gpu, settings=arguments)
     (launch,) = explanation.predictions
     assert launch.occupancy and launch.least_seconds
     totals: dict[str, Any] = {
@@ -131,10 +131,9 @@ def compiled(name: str) -> tuple[Any, Any]:
     return func, tilelang.compile(func, target=target, pass_configs=jit.pass_configs)
 
 
-def prepare(name: str) -> dict[str, Any]:
-    """Predict, and leave the kernel in TileLang's cache, so that the profiled run is short."""
+def prepare(name: str) -> None:
+    """Leave the kernel in TileLang's cache, so that the profiled run is short."""
     compiled(name)
-    return predicted(name)
 
 
 def sizes(shape: Any, given: dict[str, Any]) -> list[int]:
@@ -156,7 +155,9 @@ def launch_all() -> None:
             kernel(*tensors)
 
 
-def counted() -> tuple[str, list[dict[str, float]]]:
+def counted() -> dict[str, Any]:
+    import torch
+
     options = "--csv --page raw --print-units base --clock-control none --profile-from-start off"
     command = ["ncu", *options.split(), "--metrics", ",".join(COUNTERS.values())]
     done = subprocess.run(
@@ -166,10 +167,11 @@ def counted() -> tuple[str, list[dict[str, float]]]:
         raise SystemExit(f"ncu failed:\n{done.stdout[-2000:]}{done.stderr[-2000:]}")
     _, *rows = csv.DictReader(io.StringIO(done.stdout[done.stdout.index('"ID"') :]))
     version = subprocess.check_output(["ncu", "--version"], text=True).split("Version ")[1]
-    return version.split()[0], [
-        {key: float(row[counter].replace(",", "")) for key, counter in COUNTERS.items()}
-        for row in rows
-    ]
+    counters = {
+        name: {key: float(row[counter].replace(",", "")) for key, counter in COUNTERS.items()}
+        for name, row in zip(KERNELS, rows, strict=True)
+    }
+    return {"gpu": torch.cuda.get_device_name(), "ncu": version.split()[0], "counted": counters}
 
 
 def main() -> int:
@@ -185,16 +187,14 @@ def main() -> int:
 
     workers = len(os.sched_getaffinity(0))
     with ProcessPoolExecutor(workers, multiprocessing.get_context("spawn")) as pool:
-        predictions = list(pool.map(predicted if args.predict else prepare, KERNELS))
-    if args.predict:
-        record = records.read(RECORD)
-    else:
-        import torch
-
-        version, counters = counted()
-        record = {"gpu": torch.cuda.get_device_name(), "ncu": version}
-        record["counted"] = dict(zip(KERNELS, counters, strict=True))
-    record["predicted"] = dict(zip(KERNELS, predictions, strict=True))
+        if args.predict:
+            record = records.read(RECORD)
+        else:
+            list(pool.map(prepare, KERNELS))
+            record = counted()
+        gpu = record["gpu"].split()[1]
+        predictions = pool.map(predicted, KERNELS, [gpu] * len(KERNELS))
+        record["predicted"] = dict(zip(KERNELS, predictions, strict=True))
     records.write_text(RECORD, records.as_text(record))
     print(f"Wrote {len(KERNELS)} kernels to {RECORD.name}.")
     return 0

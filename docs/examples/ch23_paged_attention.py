@@ -174,8 +174,10 @@ def paged_decode(G: int, D: int, page_size: int, dtype: str) -> T.PrimFunc:
 
 
 def choose_splits(pairs: int, longest: int, sms: int) -> int:
-    """Aim at 8 blocks for each SM, with at least 2 tiles to a split and at most 64 to merge."""
-    return max(min(cdiv(8 * sms, pairs), longest // (2 * BLOCK_N), 64), 1)
+    """One full wave of blocks, or else many short ones. At most 64 splits are merged."""
+    tiles, one_wave = cdiv(longest, BLOCK_N), 3 * sms // pairs  # an SM holds three blocks
+    splits: int = min(one_wave, tiles // 2) if tiles <= 32 * one_wave else cdiv(tiles, 16)
+    return max(min(splits, 64), 1)
 
 
 def check_paged(q: Any, k_cache: Any, v_cache: Any, page_table: Any, lengths: Any) -> None:

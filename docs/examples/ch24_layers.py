@@ -150,7 +150,8 @@ def strided(shape: tuple[Any, ...], name: str, dtype: str) -> Any:
 @tilelang.jit
 def rotate_and_store(dtype: str, index: str, D: int, group: int) -> T.PrimFunc:
     """A block takes one token's key and value of one head, and the `group` queries that use it."""
-    tokens, heads, kv_heads = T.dynamic("tokens"), T.dynamic("heads"), T.dynamic("kv_heads")
+    tokens, kv_heads = T.dynamic("tokens"), T.dynamic("kv_heads")
+    heads = kv_heads * group  # so no query needs a bounds check, and their loads can overlap
     pages, page_size, half = T.dynamic("pages"), T.dynamic("page_size"), D // 2
 
     @T.macro
@@ -176,7 +177,7 @@ def rotate_and_store(dtype: str, index: str, D: int, group: int) -> T.PrimFunc:
             for i in T.Parallel(half):
                 angle = T.float32(Positions[t]) * Frequencies[i]
                 cos, sin = T.cos(angle), T.sin(angle)
-                for g in T.serial(group):
+                for g in T.unroll(group):
                     q0, q1 = rotated(Q, t, h * group + g, i, cos, sin)
                     Y[t, h * group + g, i] = q0
                     Y[t, h * group + g, i + half] = q1

@@ -187,8 +187,9 @@ def packed_backward(D: int, dtype: str) -> T.PrimFunc:
         with T.Kernel(Sk // block_N + starts, kv_heads, threads=tiling.threads) as (tile, h):
             s = find_sequence(K_starts, tile, block_N)
             n0 = variable(K_starts[s] + (tile - K_starts[s] // block_N - s) * block_N)
-            k_end = variable(T.min(T.if_then_else(s + 1 < starts, K_starts[s + 1], Sk), Sk))
-            q_end = variable(T.min(Q_starts[T.min(s + 1, starts - 1)], Sq))
+            # These two become the shapes of views, which a `variable` cannot be.
+            k_end = T.min(T.if_then_else(s + 1 < starts, K_starts[s + 1], Sk), Sk)
+            q_end = T.min(Q_starts[T.min(s + 1, starts - 1)], Sq)
             if n0 < k_end:
                 tensors = Tensors(Q, K, V, dOut, Stats, Sums, dK, dV)
                 gradients(tensors, (0, h, n0), (Q_starts[s], q_end, k_end), scale, LONGEST, ahead)
