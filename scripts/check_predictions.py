@@ -92,7 +92,6 @@ COUNTERS = {
     "shared store requests": "smsp__inst_executed_op_shared_st.sum",
     "shared store cost": "l1tex__data_pipe_lsu_wavefronts_mem_shared_op_st.sum",
     "ldmatrix requests": "smsp__inst_executed_op_ldsm.sum",
-    "stmatrix requests": "smsp__inst_executed_op_stsm.sum",
 }
 
 

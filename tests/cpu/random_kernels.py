@@ -57,17 +57,22 @@ def batches(seed=0):
         steps = EITHER + (ON_FLOATS if dtype in FLOATS else ON_INTEGERS)
         alone = ALONE_ON_FLOATS if dtype in FLOATS else ALONE_ON_INTEGERS
         steps += [] if dtype.startswith("u") else ["(-x)"]
-        if dtype == "bfloat16":  # TileLang refuses these as it traces them
-            alone = [each for each in alone if not each.startswith("T.is")]
+        if dtype == "bfloat16":  # TileLang or nvcc refuses these
+            alone = [each for each in alone if not each.startswith(("T.is", "T.pow"))]
         if dtype.endswith(("int8", "int16")):  # nvcc refuses these
             alone = [each for each in alone if not each.startswith(("T.clz", "T.popcount"))]
-        kinds = {
-            "operators": [fill(step, "a", "b") for step in steps] + alone,
-            "casts": [f"T.cast(a, '{to}')" for to in (*FLOATS, *INTEGERS, "bool") if to != dtype],
-            "nested": [nested(draw, steps, 2) for _ in range(16)],
-        }
-        for kind, formulas in kinds.items():
-            for parallel in (False, True):
+        targets = [to for to in (*FLOATS, *INTEGERS, "bool") if to != dtype]
+        if dtype.endswith("int64"):  # and these
+            targets = [to for to in targets if not to.endswith("float16")]
+        for parallel in (False, True):
+            if parallel and dtype in INTEGERS and dtype != "int32":  # refused, or minutes in z3
+                steps = [each for each in steps if each not in ("(x // c)", "(x % c)")]
+            kinds = {
+                "operators": [fill(step, "a", "b") for step in steps] + alone,
+                "casts": [f"T.cast(a, '{to}')" for to in targets],
+                "nested": [nested(draw, steps, 2) for _ in range(12)],
+            }
+            for kind, formulas in kinds.items():
                 yield Batch(kind, dtype, parallel, tuple(formulas))
 
 

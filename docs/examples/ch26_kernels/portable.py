@@ -1,4 +1,4 @@
-"""Attention's backward pass, scheduled by the compiler. A block owns a tile of keys."""
+"""Attention's backward pass with `mma.sync` and `cp.async`. A block owns a tile of keys."""
 
 import math
 from typing import Any, NamedTuple
@@ -6,18 +6,16 @@ from typing import Any, NamedTuple
 import tilelang
 import tilelang.language as T
 from ch16_flash_attention import FULL_ROW, strided, up_to
+from ch17_hopper_attention import BY_HAND
 from ch22_kernels.places import LONGEST, find_sequence, variable
 
 from .ends import ROWS
-
-OPTIONS = {"tl.enable_fast_math": True, "tl.disable_warp_specialized": True}
 
 
 class Tiling(NamedTuple):
     width: int  # of a tile: D, rounded up
     block_M: int  # queries in a step
     block_N: int  # keys in a block
-    stages: int
     threads: int
 
 
@@ -25,13 +23,34 @@ def choose_tiling(D: int) -> Tiling:
     """Each fits 99 KB of shared memory."""
     width = tilelang.cdiv(D, 64) * 64
     return {
-        64: Tiling(64, 64, 128, 2, 256),
-        128: Tiling(128, 32, 128, 1, 256),
-    }.get(width, Tiling(width, 16, 64, 1, 128))
+        64: Tiling(64, 64, 128, 256),
+        128: Tiling(128, 32, 128, 256),
+    }.get(width, Tiling(width, 16, 64, 128))
 
 
 def block_program(tiling: Tiling, dtype: str) -> Any:
-    width, block_M, block_N, stages, _ = tiling
+    """A step has two barriers. With `T.Pipelined` and the compiler's own it has up to eight."""
+    width, block_M, block_N, _ = tiling
+
+    @T.macro
+    def load(sources: Any, tiles: Any, batch: int, head: int, m0: int) -> None:
+        (Q, dOut, Stats), (Q_shared, dOut_shared, stats) = sources, tiles
+        T.async_copy(Q[batch, head, m0 : m0 + block_M, :width], Q_shared)
+        T.async_copy(dOut[batch, head, m0 : m0 + block_M, :width], dOut_shared)
+        T.async_copy(Stats[batch, head, :, m0 : m0 + block_M], stats)
+
+    @T.macro
+    def add(dq: T.Buffer, Sums: T.Buffer, batch: int, head: int, m0: int, end: int) -> None:
+        """A whole tile goes out with no test. A test would put a branch round each atomic."""
+        T.assume(head >= 0 and head < Sums.shape[1] and m0 >= 0)
+        if m0 + block_M <= end:
+            T.assume(m0 + block_M <= Sums.shape[2])
+            for d, i in T.Parallel(width, block_M):
+                T.atomic_add(Sums[batch, head, m0 + i, d], dq[d, i])
+        else:
+            for d, i in T.Parallel(width, block_M):
+                if m0 + i < end:
+                    T.atomic_add(Sums[batch, head, m0 + i, d], dq[d, i])
 
     @T.macro
     def gradients(tensors: Any, place: Any, sequence: Any, scale: float, window: int, ahead: int):
@@ -51,9 +70,10 @@ def block_program(tiling: Tiling, dtype: str) -> Any:
         dP = T.alloc_fragment((block_N, block_M), "float32")
         probs = T.alloc_fragment((block_N, block_M), dtype)
         dS = T.alloc_fragment((block_N, block_M), dtype)
-        dq = T.alloc_fragment((block_M, width), "float32")
+        dq = T.alloc_fragment((width, block_M), "float32")  # so a warp's atomics fill whole sectors
         dk = T.alloc_fragment((block_N, width), "float32")
         dv = T.alloc_fragment((block_N, width), "float32")
+        low, high = T.alloc_fragment((block_N,), "int32"), T.alloc_fragment((block_N,), "int32")
 
         # Key j of the block is seen by the queries from earliest + j to latest + j.
         earliest = variable(n0 - k_end + q_end - ahead)
@@ -61,46 +81,47 @@ def block_program(tiling: Tiling, dtype: str) -> Any:
         first = variable(T.max(earliest, q_start))
         steps = variable(T.max(T.ceildiv(T.min(latest + block_N, q_end) - first, block_M), 0))
         group = T.truncdiv(Q.shape[1], K.shape[1])
+        head, m0 = variable(kv_head * group), variable(first)
+        sources, tiles = (Q, dOut, Stats), (Q_shared, dOut_shared, stats)
 
-        T.copy(K[batch, kv_head, n0 : n0 + block_N, :width], K_shared, disable_tma=True)
-        T.copy(V[batch, kv_head, n0 : n0 + block_N, :width], V_shared, disable_tma=True)
         T.clear(dk)
         T.clear(dv)
-        for g in T.serial(group):
-            head = variable(kv_head * group + g)
-            for m in T.Pipelined(steps, num_stages=stages):
-                m0 = first + m * block_M
-                T.copy(Q[batch, head, m0 : m0 + block_M, :width], Q_shared, disable_tma=True)
-                T.copy(dOut[batch, head, m0 : m0 + block_M, :width], dOut_shared, disable_tma=True)
-                for which, i in T.Parallel(2, block_M):
-                    stats[which, i] = Stats[batch, head, which, m0 + i]
-
-                T.gemm(
-                    K_shared, Q_shared, scores, transpose_B=True, policy=FULL_ROW, clear_accum=True
-                )
-                T.gemm(
-                    V_shared, dOut_shared, dP, transpose_B=True, policy=FULL_ROW, clear_accum=True
-                )
+        if steps > 0:
+            T.async_copy(K[batch, kv_head, n0 : n0 + block_N, :width], K_shared)
+            T.async_copy(V[batch, kv_head, n0 : n0 + block_N, :width], V_shared)
+            load(sources, tiles, batch, head, m0)
+        for it in T.serial(group * steps):
+            T.ptx_wait_group(0)
+            T.sync_threads()
+            T.gemm(K_shared, Q_shared, scores, transpose_B=True, policy=FULL_ROW, clear_accum=True)
+            T.gemm(V_shared, dOut_shared, dP, transpose_B=True, policy=FULL_ROW, clear_accum=True)
+            for j, i in T.Parallel(block_N, block_M):
+                scores[j, i] = T.exp2(scores[j, i] * (scale * math.log2(math.e)) - stats[0, i])
+                dP[j, i] = scores[j, i] * (dP[j, i] - stats[1, i])
+            edge = m0 < earliest + block_N - 1 or m0 + block_M > T.min(latest + 1, q_end)
+            if edge or n0 + block_N > k_end:
+                for j in T.Parallel(block_N):
+                    low[j] = earliest + j - m0
+                    high[j] = T.Select(n0 + j < k_end, T.min(latest + j, q_end - 1) - m0, -1)
                 for j, i in T.Parallel(block_N, block_M):
-                    scores[j, i] = T.exp2(scores[j, i] * (scale * math.log2(math.e)) - stats[0, i])
-                    dP[j, i] = scores[j, i] * (dP[j, i] - stats[1, i])
-                edge = m0 < earliest + block_N - 1 or m0 + block_M > T.min(latest + 1, q_end)
-                if edge or n0 + block_N > k_end:
-                    for j, i in T.Parallel(block_N, block_M):
-                        near = earliest - m0 <= i - j and i - j <= latest - m0
-                        seen = near and i < q_end - m0 and j < k_end - n0
-                        scores[j, i] = T.Select(seen, scores[j, i], 0.0)
-                        dP[j, i] = T.Select(seen, dP[j, i], 0.0)
-                T.copy(scores, probs)
-                T.copy(dP, dS)
-                T.gemm(probs, dOut_shared, dv, policy=FULL_ROW)
-                T.gemm(dS, Q_shared, dk, policy=FULL_ROW)
+                    seen = low[j] <= i and i <= high[j]
+                    scores[j, i] = T.Select(seen, scores[j, i], 0.0)
+                    dP[j, i] = T.Select(seen, dP[j, i], 0.0)
+            T.copy(scores, probs)
+            T.copy(dP, dS)
+            T.copy(dS, dS_shared)
+            T.gemm(probs, dOut_shared, dv, policy=FULL_ROW)
+            T.gemm(dS, Q_shared, dk, policy=FULL_ROW)
+            T.sync_threads()  # dS_shared is whole, and the queries' tiles are free
 
-                T.copy(dS, dS_shared)
-                T.gemm(dS_shared, K_shared, dq, transpose_A=True, clear_accum=True)
-                for i, d in T.Parallel(block_M, width):
-                    if i < q_end - m0:
-                        T.atomic_add(Sums[batch, head, m0 + i, d], dq[i, d])
+            here, top = variable(head), variable(m0)
+            m0 += block_M
+            if m0 == first + steps * block_M:
+                head, m0 = head + 1, first
+            if it + 1 < group * steps:
+                load(sources, tiles, batch, head, m0)
+            T.gemm(K_shared, dS_shared, dq, transpose_A=True, clear_accum=True)
+            add(dq, Sums, batch, here, top, q_end)
 
         for j, d in T.Parallel(block_N, width):
             dK[batch, kv_head, n0 + j, d] = dk[j, d] * scale
@@ -135,7 +156,7 @@ def tensor_types(D: int, dtype: str) -> Tensors:
     )
 
 
-@tilelang.jit(pass_configs=OPTIONS)
+@tilelang.jit(pass_configs=BY_HAND)
 def batched_backward(D: int, dtype: str) -> T.PrimFunc:
     tiling, types = choose_tiling(D), tensor_types(D, dtype)
     (B, kv_heads, Sk, _), Sq = types.K.shape, types.Q.shape[2]
@@ -162,7 +183,7 @@ def batched_backward(D: int, dtype: str) -> T.PrimFunc:
     return batched_backward
 
 
-@tilelang.jit(pass_configs=OPTIONS)
+@tilelang.jit(pass_configs=BY_HAND)
 def packed_backward(D: int, dtype: str) -> T.PrimFunc:
     """B is 1. Keys after the last sequence count as one more, which has no queries."""
     tiling, types, starts = choose_tiling(D), tensor_types(D, dtype), T.dynamic("starts")
