@@ -78,10 +78,10 @@ def kernels_for(main: Any, q: Tensor, build: Any = None) -> Kernels:
             build = compile_kernel
         if main is batched_backward and D <= 128 and q.is_cuda and lowering(q.device) == "sm_90a":
             main = hopper_backward
+        sizes, on_cpu = (D, dtype_name(q.dtype)), () if q.is_cuda else (True,)
         with running_on(q.device):
-            found = Kernels(
-                *(build(x, D, dtype_name(q.dtype)) for x in (prepare, main, round_sums))
-            )
+            first, last = build(prepare, *sizes), build(round_sums, *sizes)
+            found = Kernels(first, build(main, *sizes, *on_cpu), last)
         remember(KERNELS, key, found, q)
     return found
 
@@ -274,6 +274,7 @@ example.kernel(
     on="sm_80",
     listings=(),
 )
+example.kernel("packed", packed_backward, SIZES, claims=[FITS], on="sm_80", listings=())
 example.kernel(
     "hopper",
     hopper_backward,

@@ -183,8 +183,9 @@ def packed_attention(D: int, dtype: str, tiling: Tiling) -> T.PrimFunc:
             s = find_sequence(Q_starts, tile, block_M)
             m0 = variable(Q_starts[s] + (tile - Q_starts[s] // block_M - s) * block_M)
             # Any rows after the last sequence count as one more, which has no keys.
-            q_end = T.min(T.if_then_else(s + 1 < starts, Q_starts[s + 1], q_tokens), q_tokens)
-            k_end = T.min(K_starts[T.min(s + 1, starts - 1)], k_tokens)
+            q_next = variable(T.if_then_else(s + 1 < starts, Q_starts[s + 1], q_tokens))
+            k_next = variable(K_starts[T.min(s + 1, starts - 1)])
+            q_end, k_end = T.min(q_next, q_tokens), T.min(k_next, k_tokens)
             if m0 < q_end:
                 place, sequence = (0, head, kv_head, m0), (q_end, K_starts[s], k_end)
                 tensors = as_batch(Q), as_batch(K), as_batch(V), as_batch(Out), Lse

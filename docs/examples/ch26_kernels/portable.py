@@ -28,16 +28,27 @@ def choose_tiling(D: int) -> Tiling:
     }.get(width, Tiling(width, 16, 64, 128))
 
 
-def block_program(tiling: Tiling, dtype: str) -> Any:
-    """A step has two barriers. With `T.Pipelined` and the compiler's own it has up to eight."""
+def block_program(tiling: Tiling, dtype: str, on_cpu: bool) -> Any:
+    """A step has two barriers. With `T.Pipelined` and the compiler's own it has up to eight.
+
+    The CPU runs one statement at a time, so there nothing is in flight and nothing waits.
+    """
     width, block_M, block_N, _ = tiling
+    fetch = T.copy if on_cpu else T.async_copy
+
+    @T.macro
+    def barrier(after_loads: bool = False) -> None:
+        if not on_cpu:
+            if after_loads:
+                T.ptx_wait_group(0)
+            T.sync_threads()
 
     @T.macro
     def load(sources: Any, tiles: Any, batch: int, head: int, m0: int) -> None:
         (Q, dOut, Stats), (Q_shared, dOut_shared, stats) = sources, tiles
-        T.async_copy(Q[batch, head, m0 : m0 + block_M, :width], Q_shared)
-        T.async_copy(dOut[batch, head, m0 : m0 + block_M, :width], dOut_shared)
-        T.async_copy(Stats[batch, head, :, m0 : m0 + block_M], stats)
+        fetch(Q[batch, head, m0 : m0 + block_M, :width], Q_shared)
+        fetch(dOut[batch, head, m0 : m0 + block_M, :width], dOut_shared)
+        fetch(Stats[batch, head, :, m0 : m0 + block_M], stats)
 
     @T.macro
     def add(dq: T.Buffer, Sums: T.Buffer, batch: int, head: int, m0: int, end: int) -> None:
@@ -87,12 +98,11 @@ def block_program(tiling: Tiling, dtype: str) -> Any:
         T.clear(dk)
         T.clear(dv)
         if steps > 0:
-            T.async_copy(K[batch, kv_head, n0 : n0 + block_N, :width], K_shared)
-            T.async_copy(V[batch, kv_head, n0 : n0 + block_N, :width], V_shared)
+            fetch(K[batch, kv_head, n0 : n0 + block_N, :width], K_shared)
+            fetch(V[batch, kv_head, n0 : n0 + block_N, :width], V_shared)
             load(sources, tiles, batch, head, m0)
         for it in T.serial(group * steps):
-            T.ptx_wait_group(0)
-            T.sync_threads()
+            barrier(after_loads=True)
             T.gemm(K_shared, Q_shared, scores, transpose_B=True, policy=FULL_ROW, clear_accum=True)
             T.gemm(V_shared, dOut_shared, dP, transpose_B=True, policy=FULL_ROW, clear_accum=True)
             for j, i in T.Parallel(block_N, block_M):
@@ -112,7 +122,7 @@ def block_program(tiling: Tiling, dtype: str) -> Any:
             T.copy(dS, dS_shared)
             T.gemm(probs, dOut_shared, dv, policy=FULL_ROW)
             T.gemm(dS, Q_shared, dk, policy=FULL_ROW)
-            T.sync_threads()  # dS_shared is whole, and the queries' tiles are free
+            barrier()  # dS_shared is whole, and the queries' tiles are free
 
             here, top = variable(head), variable(m0)
             m0 += block_M
@@ -157,10 +167,10 @@ def tensor_types(D: int, dtype: str) -> Tensors:
 
 
 @tilelang.jit(pass_configs=BY_HAND)
-def batched_backward(D: int, dtype: str) -> T.PrimFunc:
+def batched_backward(D: int, dtype: str, on_cpu: bool = False) -> T.PrimFunc:
     tiling, types = choose_tiling(D), tensor_types(D, dtype)
     (B, kv_heads, Sk, _), Sq = types.K.shape, types.Q.shape[2]
-    gradients, block_N = block_program(tiling, dtype), tiling.block_N
+    gradients, block_N = block_program(tiling, dtype, on_cpu), tiling.block_N
 
     @T.prim_func
     def batched_backward(
@@ -184,11 +194,11 @@ def batched_backward(D: int, dtype: str) -> T.PrimFunc:
 
 
 @tilelang.jit(pass_configs=BY_HAND)
-def packed_backward(D: int, dtype: str) -> T.PrimFunc:
+def packed_backward(D: int, dtype: str, on_cpu: bool = False) -> T.PrimFunc:
     """B is 1. Keys after the last sequence count as one more, which has no queries."""
     tiling, types, starts = choose_tiling(D), tensor_types(D, dtype), T.dynamic("starts")
     (_, kv_heads, Sk, _), Sq = types.K.shape, types.Q.shape[2]
-    gradients, block_N = block_program(tiling, dtype), tiling.block_N
+    gradients, block_N = block_program(tiling, dtype, on_cpu), tiling.block_N
 
     @T.prim_func
     def packed_backward(
@@ -208,9 +218,9 @@ def packed_backward(D: int, dtype: str) -> T.PrimFunc:
         with T.Kernel(Sk // block_N + starts, kv_heads, threads=tiling.threads) as (tile, h):
             s = find_sequence(K_starts, tile, block_N)
             n0 = variable(K_starts[s] + (tile - K_starts[s] // block_N - s) * block_N)
-            # These two become the shapes of views, which a `variable` cannot be.
-            k_end = T.min(T.if_then_else(s + 1 < starts, K_starts[s + 1], Sk), Sk)
-            q_end = T.min(Q_starts[T.min(s + 1, starts - 1)], Sq)
+            k_next = variable(T.if_then_else(s + 1 < starts, K_starts[s + 1], Sk))
+            q_next = variable(Q_starts[T.min(s + 1, starts - 1)])
+            k_end, q_end = T.min(k_next, Sk), T.min(q_next, Sq)
             if n0 < k_end:
                 tensors = Tensors(Q, K, V, dOut, Stats, Sums, dK, dV)
                 gradients(tensors, (0, h, n0), (Q_starts[s], q_end, k_end), scale, LONGEST, ahead)
