@@ -857,7 +857,21 @@ T.atomic_add(Y[0:1], r)
 """)  # fmt: skip
 
 HALF = "x = T.alloc_fragment((128,), F)\nT.copy(X[bx * 128], x)\n"
-KERNELS["split-clear-race"] = _after(HALF, """
+_SCATTER = """
+@T.prim_func
+def kernel(X: T.Tensor((16, 128), F), At: T.Tensor((16,), "int32"), Y: T.Tensor((16, 128), F)):
+    with T.Kernel(16, threads=128) as bx:
+        at = At[bx]
+        for j in T.Parallel(128):
+            {}
+"""
+KERNELS["split-clear-race"] = {
+    "a sum at a looked-up row": _SCATTER.format("Y[at, j] += X[bx, j]  # HERE"),
+    "an atomic at a looked-up row": _SCATTER.format("T.atomic_add(Y[at, j], X[bx, j])"),
+    "a store at a looked-up row": _SCATTER.format("Y[at, j] = X[bx, j]"),
+    "a looked-up column of the block's row": _SCATTER.format("if j == 0: Y[bx, at] += 1"),
+}
+KERNELS["split-clear-race"] |= _after(HALF, """
 === every block clears
 T.clear(Y[0:128])  # HERE
 T.atomic_add(Y[0], x)

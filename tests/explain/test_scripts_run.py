@@ -238,6 +238,28 @@ def test_a_kernel_that_cannot_be_traced_gets_its_report(call):
     assert ending.stopped.message == "a kernel could not be traced"
 
 
+def test_a_kernel_that_allocates_its_result_is_lowered():
+    (report,), _ = explained(EAGER + "first_column(torch.ones(2, 2))")
+    assert "__global__" in report.cuda.text
+    assert not [finding for finding in report.findings if finding.severity == "error"]
+
+
+@pytest.mark.parametrize("rows", [65535, 65536])
+def test_dynamic_sizes_come_from_the_largest_call(rows):
+    text = """
+M = T.dynamic("M")
+@T.prim_func
+def clear(Y: T.Tensor((M, 32), "float32")):
+    with T.Kernel(1, M, threads=32) as (_, row):
+        T.clear(Y[row, :])
+kernel = tilelang.compile(clear)
+"""
+    calls = f"for rows in (8, {rows}, 16):\n    kernel(torch.empty(rows, 32, device='cuda'))"
+    (report,), _ = explained(text + calls)
+    assert (report.settings, report.predictions[0].blocks) == ({"M": str(rows)}, rows)
+    assert ("launch-limit" in [finding.kind for finding in report.findings]) == (rows > 65535)
+
+
 def test_a_kernel_is_picked_by_name_and_its_silent_mistakes_are_seen():
     counting = LAZY.replace(
         "for i in T.Parallel(128):", "at = 0\n            for i in T.serial(128):"

@@ -4,8 +4,9 @@ import inspect
 import math
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import replace
 from functools import partial
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import tilelang
 import torch
@@ -69,6 +70,11 @@ class _Profiler(Profiler):  # type: ignore[misc, unused-ignore]
         return do_bench(call, quantiles=options.get("quantiles"))
 
 
+class Call(NamedTuple):
+    tensors: list[tuple[Node, Any]]  # each buffer, with its argument
+    sizes: dict[str, int]  # the dynamic ones
+
+
 class Compiled:
     """What a program gets for a compiled kernel. A call computes nothing."""
 
@@ -101,15 +107,19 @@ class Compiled:
         inputs = [each for at, each in enumerate(function.params) if at not in self.out_idx]
         if len(arguments) != len(inputs):
             raise TypeError(f"the kernel takes {len(inputs)} arguments, and got {len(arguments)}")
-        self._on_launch(paired(function, self.out_idx, arguments))
         sizes: dict[Node, int] = {}
         for param, argument in zip(inputs, arguments, strict=True):
             if param in function.buffer_map:
-                declared = function.buffer_map[param].shape
-                for size, value in zip(declared, getattr(argument, "shape", ()), strict=False):
+                buffer = function.buffer_map[param]
+                for size, value in zip(buffer.shape, getattr(argument, "shape", ()), strict=False):
                     _solve(size, value, sizes)
+                strides = argument.stride() if isinstance(argument, torch.Tensor) else ()
+                for stride, value in zip(buffer.strides, strides, strict=False):
+                    _solve(stride, value, sizes)
             elif isinstance(argument, int):
                 sizes[param] = argument
+        by_name = {ir.text(var.name): int(size) for var, size in sizes.items()}
+        self._on_launch(Call(paired(function, self.out_idx, arguments), by_name))
         results = [_empty(self.params[at], sizes) for at in self.out_idx]
         return results[0] if len(results) == 1 else results or None
 
@@ -130,8 +140,8 @@ class Listener(Protocol):
     def on_kernel(self, program: Program, target: Any) -> str:
         """A kernel is to be compiled. Return its CUDA."""
 
-    def on_launch(self, program: Program, tensors: list[tuple[Node, Any]]) -> None:
-        """A kernel is called. Each of its buffers comes with its argument."""
+    def on_launch(self, program: Program, call: Call) -> None:
+        """A kernel is called."""
 
     def on_jit(
         self, jitted: Any, args: tuple[Any, ...], kwargs: dict[str, Any], proceed: Callable[[], Any]
@@ -170,6 +180,10 @@ def standing_in(listener: Listener) -> Iterator[None]:
         known = {name: kwargs[name] for name in _COMPILE.parameters if name in kwargs}
         given = _COMPILE.bind(*args, **known).arguments
         program = Program(*map(given.get, ("func", "out_idx", "pass_configs", "compile_flags")))
+        # `tilelang.compile` has by now copied the places of any `T.empty` into out_idx.
+        own = (getattr(program.function, "attrs", None) or {}).get("tilelang_out_idx")
+        if own is not None and [*map(int, own)] == program.out_idx:
+            program = replace(program, out_idx=None)
         cuda = listener.on_kernel(program, given.get("target"))
         return Compiled(program, cuda, partial(listener.on_launch, program))
 

@@ -4,10 +4,10 @@ import textwrap
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from tilebook.adapter import builder, ir, provenance
 from tilebook.adapter.lowering import Program, fingerprint
+from tilebook.adapter.stand_ins import Call
 from tilebook.adapter.tracing_log import TracingLog
 from tilebook.analysis import mistakes
 from tilebook.compiler import pipeline
@@ -33,6 +33,7 @@ def run(
     watcher, warnings = mistakes.Watcher(sources), TracingLog(sources)
     explained: list[Stages] = []
     programs: list[tuple[Program, Stages]] = []
+    largest: dict[ir.Node, int] = {}  # the bytes of each function's largest call so far
 
     def load(reached: Reached, stages: Stages) -> Program:
         own, maker, outcome = stages.sources, reached.maker, reached.outcome
@@ -79,13 +80,21 @@ def run(
             ).explanation.cuda
         return cuda.text if cuda else ""
 
-    def launch(program: Program, tensors: list[tuple[ir.Node, Any]]) -> None:
-        if any(mistakes.views(tensors, None)):
+    def launch(program: Program, call: Call) -> None:
+        """A kernel with dynamic sizes is predicted for its largest call."""
+        size = sum(getattr(tensor, "nbytes", 0) for _, tensor in call.tensors)
+        if is_largest := bool(call.sizes) and size > largest.get(program.function, -1):
+            largest[program.function] = size
+        if is_largest or any(mistakes.views(call.tensors, None)):
             for stages in (s for each, s in programs if fingerprint(each) == fingerprint(program)):
                 known = stages.trace.facts.mistakes
-                found = mistakes.views(tensors, provenance.caller(stages.sources))
+                found = mistakes.views(call.tensors, provenance.caller(stages.sources))
                 if new := tuple(each for each in found if each not in known):
                     stages.update(mistakes=known + new)
+                if is_largest and stages.trace.explanation.predictions:
+                    sizes = {name: str(value) for name, value in call.sizes.items()}
+                    stages.update(settings={**stages.trace.explanation.settings, **sizes})
+                    stages.predict()
 
     script = WholeScript(request, sources, explain, launch)
     with output_to(log) as printed, builder.user_spans_only(sources):

@@ -15,6 +15,7 @@ from tilebook.analysis.operations import inventory
 from tilebook.analysis.races import is_plausible
 from tilebook.analysis.sass_origins import reconciled
 from tilebook.analysis.speed.predict import dynamic_sizes, predict
+from tilebook.analysis.speed.runs import grid
 from tilebook.compiler import blame, nvcc_log
 from tilebook.compiler.toolkit import Assembled, Toolkit, assemble
 from tilebook.core.gpus import GPUS
@@ -217,11 +218,13 @@ class Stages:
             function = functions[launch.name]
             try:
                 prediction, guessed = predict(function, traced, launch, gpu, sizes, self.sources)
+                sides = grid(function, sizes)
             except Exception as error:  # the rest of the explanation stands without it
                 note = f"Its speed could not be predicted ({type(error).__name__}: {error})."
                 prediction = Prediction(launch.name, gpu.name, gpu.multiprocessors, notes=(note,))
             else:
-                estimates.append(Estimate(guessed, place or self.trace.kernel_origin, *as_written))
+                origin = place or self.trace.kernel_origin
+                estimates.append(Estimate(guessed, origin, *as_written, sides))
             known.append(prediction)
         self.update(predictions=tuple(known), estimates=tuple(estimates))
 

@@ -20,7 +20,7 @@ from tilebook.adapter import builder, ir, messages, provenance
 from tilebook.adapter.interception import check_target
 from tilebook.adapter.ir import Node
 from tilebook.adapter.lowering import Program, fingerprint
-from tilebook.adapter.stand_ins import standing_in
+from tilebook.adapter.stand_ins import Call, standing_in
 from tilebook.compiler import makers
 from tilebook.compiler.absent import Absent, absent_modules
 from tilebook.compiler.latent import named_arch
@@ -88,7 +88,7 @@ class WholeScript(Script):
         request: Request,
         sources: Sources,
         on_reached: Callable[[Reached], str],
-        on_launch: Callable[[Program, list[tuple[Node, Any]]], None] = lambda *_: None,
+        on_launch: Callable[[Program, Call], None] = lambda *_: None,
     ) -> None:
         super().__init__(request, sources)
         self._launched = on_launch
@@ -168,9 +168,9 @@ class WholeScript(Script):
         known = {"notes": notes, "latent": latent, "tuned_blindly": self._call.blindly}
         return self._reach(fingerprint(program), maker, program, **known)
 
-    def on_launch(self, program: Program, tensors: list[tuple[Node, Any]]) -> None:
+    def on_launch(self, program: Program, call: Call) -> None:
         with self._lock:
-            self._launched(program, tensors)
+            self._launched(program, call)
 
     def _failed(self, maker: Maker, error: BaseException) -> None:
         if not isinstance(error, NoValue | ModuleNotFoundError) and error not in self._errors:

@@ -172,6 +172,7 @@ class Estimate:
     origin: Origin | None  # of its T.Kernel
     annotated: frozenset[str]  # the buffers that the user gave a layout
     copies: frozenset[Origin | None]  # the lines that call T.copy
+    grid: tuple[int | None, ...] = ()  # for the sizes that were given
 
 
 @dataclass(frozen=True)

@@ -17,6 +17,7 @@ from tilebook.adapter.ir import Node, callee, tirx
 from tilebook.analysis.evaluate import NotAnIndex, Values, evaluate
 from tilebook.analysis.mistakes.subject import Access, Place, Subject
 from tilebook.analysis.mistakes.trials import Trials
+from tilebook.analysis.mistakes.updates import is_update
 from tilebook.core.trace import Mistake
 
 SAMPLES = 2048
@@ -154,6 +155,29 @@ def _race(store: _Touch, other: _Touch) -> Mistake | None:
     )
 
 
+def _is_looked_up(traced: Subject, index: Node) -> bool:
+    if isinstance(index, tirx.Var) and index in traced.bound:
+        return _is_looked_up(traced, traced.bound[index])
+    if isinstance(index, tirx.Cast):
+        return _is_looked_up(traced, index.value)
+    return isinstance(index, tirx.BufferLoad)
+
+
+def _scatters_an_update(store: _Touch) -> bool:
+    """As `Y[Index[block]] += x` does. There is no witness, since only the data can tell."""
+    traced, place, corner = store.traced, store.place, store.access.corner
+    if not (isinstance(place.statement, tirx.BufferStore) and is_update(traced, place)):
+        return False
+    if any(_is_looked_up(traced, index) for index in corner):
+        plain = [index for index in corner if not _is_looked_up(traced, index)]
+        # A test on other data may pick one block for each element.
+        own = {load.buffer for index in corner for load in traced.loads(index)}
+        tested = {load.buffer for test in place.conditions for load in traced.loads(test)}
+        hidden = traced.variables(*corner) - traced.variables(*plain)
+        return bool(hidden & set(store.axes)) and tested <= own
+    return False
+
+
 def races_between_blocks(traced: Subject) -> Iterator[Mistake]:
     for places in traced.launches:
         calls = ir.find(places[0].statement, (tirx.Call, tirx.While))
@@ -170,3 +194,6 @@ def races_between_blocks(traced: Subject) -> Iterator[Mistake]:
             if buffer not in blamed and (race := next(races, None)):
                 blamed.add(buffer)
                 yield race
+            elif buffer not in blamed and _scatters_an_update(store):
+                blamed.add(buffer)
+                yield traced.mistake("blocks_scatter", store.place, tensor=traced.name(buffer))

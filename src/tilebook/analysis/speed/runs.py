@@ -191,6 +191,20 @@ def launch_runs(function: Node, sizes: Mapping[str, int]) -> tuple[Runs, set[Nod
     return runs, deciding
 
 
+def grid(function: Node, sizes: Mapping[str, int]) -> tuple[int | None, ...]:
+    """The blocks along each axis. None where that depends on a size which was not given."""
+    launches = filter(ir.is_launch, ir.walk(function.body))
+    extents = {str(each.node.thread_tag): each.value for each in launches}
+    runs = Runs(sizes, {}, np.ones(1), np.ones((1, 1), bool))
+
+    def side(extent: Node) -> int | None:
+        guesses: set[str] = set()
+        blocks = int(runs.value(extent, guesses))
+        return None if guesses else blocks
+
+    return tuple(side(extents.get(f"blockIdx.{axis}", tirx.const(1))) for axis in "xyz")
+
+
 def executed(statement: Node, runs: Runs, deciding: set[Node]) -> Iterator[tuple[Node, Node, Runs]]:
     """Each simple statement and each branch's test: its statement, itself, and when it runs."""
     if not len(runs.weights):

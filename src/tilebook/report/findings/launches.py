@@ -1,7 +1,7 @@
 """Launches that the GPU will refuse."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from tilebook.core.model import Finding, Origin, Resources
 from tilebook.core.trace import Trace
@@ -18,34 +18,41 @@ def launch_origins(trace: Trace) -> Iterator[tuple[Resources, Origin | None]]:
         yield launch, places.get(at) or trace.kernel_origin
 
 
-def _faults(launch: Resources) -> Iterator[tuple[str, str, str]]:
+def _constant(side: str) -> int | None:
+    size = re.fullmatch(r"(?:T\.int64\()?(-?\d+)\)?", side)
+    return int(size[1]) if size else None
+
+
+def _faults(launch: Resources, grid: Iterable[int | None]) -> Iterator[tuple[str, str, str]]:
     if (launch.threads or 0) > MOST_THREADS:
         yield (
             "launch_too_large",
             f"A block has {launch.threads:,} threads, and the limit is {MOST_THREADS:,}",
             "Lower `threads`. A T.Parallel loop may have more iterations than there are threads.",
         )
-    for (axis, most), side in zip(MOST_BLOCKS.items(), launch.grid, strict=False):
-        if not (size := re.fullmatch(r"(?:T\.int64\()?(-?\d+)\)?", side)):
+    for (axis, most), size in zip(MOST_BLOCKS.items(), grid, strict=False):
+        if size is None:
             continue
-        if int(size[1]) > most:
+        if size > most:
             yield (
                 "launch_too_large",
-                f"The grid's {axis} axis has {int(size[1]):,} blocks, and the limit is {most:,}",
+                f"The grid's {axis} axis has {size:,} blocks, and the limit is {most:,}",
                 "Put the longest axis first in T.Kernel, where it may have 2**31 - 1 blocks, or "
                 "give each block more work.",
             )
-        elif int(size[1]) < 1:
+        elif size < 1:
             yield (
                 "grid_zero",
-                f"The grid's {axis} axis is {size[1]}, so it has no blocks",
+                f"The grid's {axis} axis is {size}, so it has no blocks",
                 "Check that each size is positive, and count the tiles with T.ceildiv, since // "
                 "rounds down.",
             )
 
 
 def limits(trace: Trace) -> Iterator[Finding]:
+    given = {each.guessed.launch: each.grid for each in trace.facts.estimates}
     for launch, origin in launch_origins(trace):
-        for case, fault, advice in _faults(launch):
+        grid = given.get(launch.name) or map(_constant, launch.grid)
+        for case, fault, advice in _faults(launch, grid):
             message = f"{fault}: the launch will fail."
             yield Finding("launch-limit", "error", origin, message, advice, entry_link(case))

@@ -8,7 +8,7 @@ from tilebook.core.model import Finding, Origin
 from tilebook.core.trace import Allocation, ScalarAccess, Trace
 from tilebook.report.catalogue import entry_link
 from tilebook.report.findings.launches import launch_origins
-from tilebook.report.findings.speed import lines_with_idle_threads
+from tilebook.report.findings.speed import RUNS, lines_with_idle_threads
 
 MINOR_SPILL_BYTES = 64  # for each thread; a few registers' worth rarely shows in a timing
 MINOR_STACK_BYTES = 256  # printf and the slow path of sin take less than this
@@ -111,7 +111,7 @@ def _access_finding(origin: Origin | None, accesses: list[ScalarAccess]) -> Find
         message += f" In {_names(strided)}, neighbouring threads also touch addresses far apart."
         advice = (
             "Let the last index of the tensor be the last variable of a T.Parallel loop, with "
-            "step 1. To transpose or stride, first T.copy the tile to shared memory."
+            f"step 1. {RUNS} To transpose or stride, first T.copy the tile to shared memory."
         )
         return Finding("not-vectorized", "warning", origin, message, advice)
     if max(each.repeats for each in accesses) == 1:
@@ -124,6 +124,9 @@ def _access_finding(origin: Origin | None, accesses: list[ScalarAccess]) -> Find
         "are, look for a tile that does not divide evenly among the threads, or a transposed or "
         "shifted index into another buffer."
     )
+    if not all(each.coalesced for each in accesses):
+        advice += " Where vectors cannot be had, as with shared rows padded by one element, give"
+        advice += " the loop `coalesced_width=1`, so that at least a warp's elements are adjacent."
     if all(each.broadcast for each in accesses):
         advice = (
             "Neighbouring iterations share one element, as with an index such as `j // 2`. "

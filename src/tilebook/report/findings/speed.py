@@ -15,6 +15,10 @@ SM_BYTES_PER_CYCLE = 64  # the most that one SM can load
 SECTOR, WARP = 32, 32
 _PER_CYCLE = {"shared": 1, "global": SM_BYTES_PER_CYCLE / SECTOR}  # wavefronts, or sectors
 _VERBS = {"load": "Reading", "store": "Writing", "atomic": "Updating"}
+RUNS = (
+    "If your loop already does, TileLang has given each thread a run of elements, for a vector "
+    "that it could not use: pass `coalesced_width=1` to T.Parallel."
+)
 
 
 def _seconds(cycles: float, guessed: Prediction) -> float:
@@ -77,8 +81,8 @@ def _uncoalesced(estimate: Estimate) -> Iterator[Finding]:
         )
         advice = (
             f"Let neighbouring threads touch neighbouring elements of `{access.buffer}`, along its "
-            "last axis. If the computation needs another order, move whole rows of a tile between "
-            f"`{access.buffer}` and shared memory, and change the order there."
+            f"last axis. {RUNS} If the computation needs another order, move whole rows of a tile "
+            f"between `{access.buffer}` and shared memory, and change the order there."
         )
         if access.instruction == "cp.async" or access.origin in estimate.copies:
             advice = (

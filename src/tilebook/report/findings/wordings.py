@@ -171,6 +171,12 @@ WORDINGS = {
         "To add up what the blocks computed, use T.atomic_add on a tensor that was zeroed before "
         "the launch. Otherwise write the result to another tensor.",
     ),
+    "blocks_scatter": Wording(
+        "split_clear_race",
+        "Each block updates `{tensor}` at an index that it looks up. If two blocks get the same "
+        "index, they race, and one update is lost.",
+        "If an index can repeat, add with T.atomic_add.",
+    ),
     "block_reads": Wording(
         "split_clear_race",
         "Block {one} writes `{tensor}[{element}]` here, and block {another} reads it on line "
