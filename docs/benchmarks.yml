@@ -341,6 +341,15 @@ examples:
     axes: B × H/key heads × Sq/Sk × D
     meaning: The tensors are views that have their tokens before their heads. Every launch is counted.
     kernels: { backward: the gradients behind `tilebook.ops.attention` }
+  ch26_each_step:
+    title: Attention's backward pass, step by step
+    axes: B × H/key heads × Sq/Sk × D
+    meaning: Ours are given δ and contiguous tensors. Clearing and rounding dQ are counted.
+    kernels:
+      plain: the first kernel
+      causal: starts at the diagonal
+      transposed: has a row of scores for each key
+      groups: has one block for a group of heads
   ch27_why_slow:
     title: A slow kernel, mended
     axes: B × C × P
