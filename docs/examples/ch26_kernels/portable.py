@@ -23,8 +23,8 @@ def choose_tiling(D: int) -> Tiling:
     """Each fits 99 KB of shared memory."""
     width = tilelang.cdiv(D, 64) * 64
     return {
-        64: Tiling(64, 64, 128, 256),
-        128: Tiling(128, 32, 128, 256),
+        64: Tiling(64, 32, 128, 128),
+        128: Tiling(128, 64, 64, 128),
     }.get(width, Tiling(width, 16, 64, 128))
 
 
