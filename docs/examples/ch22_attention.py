@@ -1,8 +1,7 @@
 """Attention as a model calls it: views, grouped heads, two lengths, windows and packed sequences.
 
 `attention` takes (B, H, S, D) tensors and `attention_varlen` takes (tokens, H, D), in float16 or
-bfloat16. `tilebook.ops` offers both. They are compiled and checked on the CPU, and have not been
-run on a GPU.
+bfloat16. `tilebook.ops` offers both.
 """
 
 from _harness import (

@@ -1,8 +1,7 @@
 """Attention for one new token of each sequence, over a cache of keys and values kept in pages.
 
 `paged_attention(q, k_cache, v_cache, page_table, lengths)` works in float16 or bfloat16. It splits
-each sequence's keys among several blocks, and merges their results. `tilebook.ops` offers it. It is
-compiled and checked on the CPU, and has not been run on a GPU.
+each sequence's keys among several blocks, and merges their results. `tilebook.ops` offers it.
 """
 
 from _harness import (

@@ -28,6 +28,7 @@ _INTEGER_DIVISION = {
 }
 # C computes on these in 32 bits, and narrows a result only where it is stored or cast.
 _NARROW = ("int8", "uint8", "int16", "uint16")
+_HALVES = ("float16", "bfloat16")
 _MAY_OVERFLOW = ("add", "subtract", "multiply", "shift_left", "bitwise_not")
 _BITWISE = ("bitwise_and", "bitwise_or", "bitwise_xor")
 _LOGIC = (tirx.EQ, tirx.NE, tirx.LT, tirx.LE, tirx.GT, tirx.GE, tirx.And, tirx.Or)
@@ -102,6 +103,18 @@ def _operand(context: Context, node: Expr) -> Expr:
     return plain.call("int32", function, context.run, value, context.report(doubt))
 
 
+def vector_safe(context: Context, value: Expr, before: str, after: str) -> Expr:
+    """A value that is about to be converted, in a loop that the compiler may vectorize."""
+    if before not in _HALVES or after not in _NARROW:
+        return value
+    doubt = Unsupported(
+        f"converting a {before} that does not fit {after} (a GPU saturates it in a vector, and"
+        " otherwise wraps it round, so clamp it first),"
+    )
+    function, wide = f"fitting<{plain.number_format(after)}>", plain.convert("int32", value)
+    return plain.call("int32", function, context.run, wide, context.report(doubt))
+
+
 def _operation(context: Context, template: str, dtype: str, operands: Expr) -> Expr:
     if dtype not in _NARROW:
         return apply(template, dtype, *_operands(context, operands))
@@ -132,12 +145,18 @@ def rewrite(context: Context, node: Expr) -> Expr:
         return plain.constant(dtype, node.value)
     if kind is tirx.Cast:
         narrows = dtype in _NARROW and node.dtype.bits <= node.value.dtype.bits
-        return plain.convert(dtype, (rewrite if narrows else _operand)(context, node.value))
+        value = (rewrite if narrows else _operand)(context, node.value)
+        if context.parallel_axes:
+            value = vector_safe(context, value, plain.dtype_of(node.value), dtype)
+        return plain.convert(dtype, value)
     if kind is tirx.Not:
         return tirx.Not(rewrite(context, node.a))
     if kind is tirx.Select:
         parts = node.condition, node.true_value, node.false_value
         return tirx.Select(*rewrite_all(context, parts))
+    if kind is tirx.NE and str(node.a.dtype) in _HALVES:  # on a GPU it is false for a NaN
+        a, b = _operands(context, (node.a, node.b))
+        return plain.call("bool", "less_or_greater", a, b)
     if kind in _LOGIC:
         return kind(*_operands(context, (node.a, node.b)))
     if kind in _INTEGER_DIVISION and not plain.is_float(dtype):

@@ -8,7 +8,7 @@ from tvm import tirx
 from tilebook.cpu import plain
 from tilebook.cpu.context import Context
 from tilebook.cpu.errors import Unsupported
-from tilebook.cpu.expressions import array_of, rewrite, rewrite_all
+from tilebook.cpu.expressions import array_of, rewrite, rewrite_all, vector_safe
 from tilebook.cpu.memory import Array
 from tilebook.cpu.plain import Buffer, Expr, Stmt
 
@@ -127,11 +127,12 @@ def transfer(context: Context, source: Region, destination: Region, extents: Ind
     widening = "SAME" if before == after else _WIDENINGS.get((before, after))
     apart = not source.array.data.same_as(destination.array.data)
     if not (widening and apart and _has_plain_rows(source) and _has_plain_rows(destination)):
-        return for_each(
-            context,
-            extents,
-            lambda at: destination.store(destination.spread(at), source.load(source.spread(at))),
-        )
+
+        def move(at: Indices) -> Stmt:
+            value = vector_safe(context, source.load(source.spread(at)), before, after)
+            return destination.store(destination.spread(at), value)
+
+        return for_each(context, extents, move)
     function = f"copy<{plain.number_format(after)}, {widening}>"
     rest = *[1, *extents][-2:], source.array.padding
     return for_each(

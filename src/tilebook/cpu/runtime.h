@@ -30,10 +30,13 @@ template <class T> struct Integer : Plain<T> {
   static constexpr T highest = T(~lowest);
   INLINE T unwritten() { return T(0x5a5a5a5a5a5a5a5a); }
   template <class From> INLINE T convert(From x) { return T(x); }
-  INLINE T convert(float x) { return convert(double(x)); }
-  INLINE T convert(double x) {  // a GPU saturates, to 32 bits or more
-    if constexpr (sizeof(T) < 4) return T(Integer<int32_t>::convert(x));
-    return x != x ? 0 : x <= double(lowest) ? lowest : x >= double(highest) ? highest : T(x);
+  // A GPU saturates, to 32 bits or more. NaN gives the top bit alone if either type has 64 bits.
+  INLINE T convert(float x) { return x != x && sizeof(T) < 8 ? 0 : convert(double(x)); }
+  INLINE T convert(double x) {
+    if constexpr (sizeof(T) < 4)
+      return lowest ? T(Integer<int32_t>::convert(x)) : T(Integer<uint32_t>::convert(x));
+    if (x != x) return T(uint64_t(1) << (8 * sizeof(T) - 1));
+    return x <= double(lowest) ? lowest : x >= double(highest) ? highest : T(x);
   }
 };
 
@@ -64,7 +67,12 @@ struct bfloat16 : Float<float> {
     uint32_t bits = bits_as<uint32_t>(value);
     return value != value ? bits >> 16 | 0x40 : (bits + 0x7fff + (bits >> 16 & 1)) >> 16;
   }
-  template <class From> INLINE float convert(From x) { return unpack(pack(float(x))); }
+  template <class From> INLINE float convert(From x) {
+    // CUTLASS's type, which TileLang uses, cuts off an integer's low bits and does not round.
+    if constexpr (sizeof(From) <= 4 && From(0.5) == 0)
+      return unpack(bits_as<uint32_t>(float(x)) >> 16);
+    return unpack(pack(float(x)));
+  }
 };
 
 struct boolean {
@@ -114,6 +122,7 @@ template <class V> INLINE V maximum(V a, V b) { return a >= b ? a : a < b ? b : 
 template <class V> INLINE V minimum(V a, V b) { return a <= b ? a : a > b ? b : with_nan(a, b); }
 template <class V> INLINE V max_nan(V a, V b) { return a != a || a > b ? a : b; }
 template <class V> INLINE V min_nan(V a, V b) { return a != a || a < b ? a : b; }
+INLINE bool less_or_greater(float a, float b) { return a < b || a > b; }
 template <class V> INLINE V magnitude(V x) { return x <= 0 ? V(0 - x) : x; }
 template <class V> INLINE V add(V a, V b) { return a + b; }
 template <class V> INLINE V subtract(V a, V b) { return a - b; }
