@@ -313,6 +313,18 @@ examples:
     axes: B × length, H/key heads × D
     meaning: Each of B sequences has one query for each head. Our pages are shuffled, and cuDNN reads a cache with none.
     kernels: { paged_attention: "the function behind `tilebook.ops.paged_attention`" }
+  ch24_layers:
+    title: A model's small layers
+    axes: Rows × width
+    meaning: Each row is one token. PyTorch runs each formula as separate operations.
+    kernels:
+      embedding: the lookup of each token's row
+      rms_norm: RMSNorm
+      add_norm: an addition and RMSNorm
+      rope_and_cache: the rotary embedding, and the writes to the KV cache
+      swiglu: SwiGLU
+      softmax: softmax over the vocabulary
+      argmax: the best token
   ch25_cross_entropy:
     title: Cross-entropy, forward and backward
     axes: Rows × vocabulary
@@ -454,3 +466,64 @@ operators:
         groups:
           large cubes: (2048|4096|8192)x.*
           a thin shape: .*
+
+# The same for the kernels behind `tilebook.ops`, on the tensors that a model gives them.
+calls:
+  linear:
+    title: ops.linear
+    functions:
+      - function: ch21_linear.linear
+        taught: 21_linear.md
+        groups:
+          Llama 3 8B, 1 to 8,192 rows: .* llama
+          models that it was not tuned on: .* (qwen|gemma)
+          an odd N: .* gpt2
+  attention:
+    title: ops.attention
+    functions:
+      - function: ch22_attention.attention
+        taught: 22_attention.md
+        groups:
+          Llama 3 8B, 512 to 32k tokens: .*x32/8x.*
+          heads of 256: .*x256 .*
+          other models: .*
+  attention_varlen:
+    title: ops.attention_varlen
+    functions:
+      - function: ch22_attention.attention_varlen
+        taught: 22_attention.md
+        groups: { 16k tokens of mixed prompts: .* }
+  paged_attention:
+    title: ops.paged_attention
+    functions:
+      - function: ch23_paged_attention.paged_attention
+        taught: 23_decoding.md
+        groups:
+          Llama 3 8B, pages of 16: .* 32/8x.*
+          other models: .*
+  linear_backward:
+    title: ops.linear, backward
+    functions:
+      - function: ch25_linear_backward.both_products
+        taught: 25_gradients.md
+        groups: { "Llama 3 8B, 8,192 rows": .* }
+  attention_backward:
+    title: ops.attention, backward
+    functions:
+      - function: ch26_attention_backward.backward
+        taught: 26_attention_backward.md
+        groups:
+          sequences of 1k, 4k and 16k: .*x(32/32|16/16)x.*
+          grouped heads: .*
+  rms_norm_backward:
+    title: ops.rms_norm, backward
+    functions:
+      - function: ch25_norm_backward.norm_dx
+        taught: 25_gradients.md
+        groups: { rows of 4k and 8k: .* }
+  cross_entropy:
+    title: ops.cross_entropy, both passes
+    functions:
+      - function: ch25_cross_entropy.both_passes
+        taught: 25_gradients.md
+        groups: { rows of 50k and 128k: .* }

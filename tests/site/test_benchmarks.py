@@ -1,5 +1,6 @@
 """No summary flatters a kernel by its choice of baseline or cases, and every table has a key."""
 
+import json
 import re
 
 import pytest
@@ -8,7 +9,8 @@ from tilebook.core.paths import DOCS
 from tilebook.site import benchmarks
 from tilebook.site.benchmarks import Legend, Standing, legend, strongest_first
 from tilebook.site.context import Context
-from tilebook.site.measurements import Row, gpu_record, headline_rows, rows_of
+from tilebook.site.directives.counters import agreement
+from tilebook.site.measurements import Row, baseline_name, gpu_record, headline_rows, rows_of
 
 BOOK = Context(DOCS, "page.md", "NVIDIA H200")
 
@@ -39,7 +41,7 @@ def test_each_operator_has_one_baseline_and_keeps_all_its_cases():
 
 
 def test_at_a_glance_counts_plain_attentions_losses(parsed, built_site):
-    table = parsed[built_site / "benchmarks" / "index.html"].css_first("table.glance")
+    table = parsed[built_site / "benchmarks" / "index.html"].css("table.glance")[-1]
     (group,) = [body for body in table.css("tbody") if "Attention, against cuDNN" in body.text()]
     counts = [re.findall(r"\d+", line.css("td")[-1].text()) for line in group.css("tr")[1:]
               if line.text().startswith("Plain")]  # fmt: skip
@@ -48,12 +50,31 @@ def test_at_a_glance_counts_plain_attentions_losses(parsed, built_site):
     assert [sum(map(int, column)) for column in zip(*counts, strict=True)] == [lost, len(timed)]
 
 
-def test_the_home_page_is_held_to_the_strongest_baselines():
-    home = (DOCS / "index.md").read_text(encoding="utf-8")
-    picks = re.findall(r'"(ch\w+)", "[^"]+", "(\w+)", "(\w+)"\]', home)
-    assert len(picks) >= 5
-    for example, baseline, kernel in picks:
-        assert strongest_first(headline_rows(BOOK, example, kernel=kernel))[0] == baseline
+def test_the_home_page_is_held_to_the_strongest_baselines(parsed, built_site):
+    home = parsed[built_site / "index.html"].text()
+    calls = benchmarks.operators(BOOK, "calls")
+    assert len(calls) >= 5
+    for call in calls:
+        (function,) = call.functions
+        rows = headline_rows(BOOK, function.example, kernel=function.name)
+        assert f"{call.title}, against {baseline_name(strongest_first(rows)[0])}" in home
+        assert f"{function.groups[0].mean:.2f}×" in home
+
+
+def test_a_prediction_agrees_only_within_a_tenth(tmp_path):
+    counted = {"blocks": 8, "occupancy": 50, "ns": 10, "global load cost": 100}
+    counted |= dict.fromkeys(["global store cost", "shared load cost", "shared store cost"], 0)
+    guesses = {"near": 109, "high": 111, "low": 89}
+    record = {"gpu": "Toy", "ncu": "1", "counted": dict.fromkeys(guesses, counted)}
+    record["predicted"] = {k: counted | {"global load cost": v} for k, v in guesses.items()}
+    (tmp_path / "recorded").mkdir()
+    (tmp_path / "recorded" / "counters.json").write_text(json.dumps(record))
+    found = agreement(Context(tmp_path, "page.md", "Toy"))
+    assert [found[key] for key in ("blocks", "sectors", "wavefronts")] == [
+        "3 of 3",
+        "1 of 3",
+        "0 of 0",
+    ]
 
 
 def test_every_timed_example_names_its_axes_and_its_kernels():

@@ -115,11 +115,13 @@ class _Requests:
 def requested(function: str, call: Call, gpu: Arch) -> tuple[Any, Any, Any, Any]:
     """The first jitted kernel that a call asks for on this GPU, its arguments, and its target."""
     module, requests = harness.example(function.partition(".")[0]), _Requests()
-    checker = module if hasattr(module, "check_device") else harness.example("ch24_layers")
+    layers = harness.example("ch24_layers")
+    checker = module if hasattr(module, "check_device") else layers
     with (
         pretend_gpu(gpu, lambda: None),
         mock.patch.object(torch.cuda, "device", nullcontext),
         mock.patch.object(checker, "check_device", lambda **_: torch.device("cuda", 0)),
+        mock.patch.dict(layers.RUNS, clear=True),  # or one chip's plan would serve the next
         intercepted(requests),
     ):
         call(module)

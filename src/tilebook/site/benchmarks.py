@@ -114,7 +114,7 @@ def _timings(context: Context, entry: Mapping[str, Any]) -> list[Row]:
     rows = rows_of(context, gpu_record(context, example), kernel=entry.get("timed_as", name))
     if not rows:
         raise LookupError(f"{entry['function']} has not been timed")
-    return rows
+    return [row for row in rows if row.baselines]  # cuDNN cannot run a batch of mixed lengths
 
 
 def _function(entry: Mapping[str, Any], rows: Sequence[Row], baseline: str) -> Function:
@@ -141,9 +141,9 @@ def _function(entry: Mapping[str, Any], rows: Sequence[Row], baseline: str) -> F
     )
 
 
-def operator(context: Context, name: str) -> Operator:
+def operator(context: Context, name: str, part: str = "operators") -> Operator:
     """An operator's functions on the headline GPU, all held to its strongest baseline."""
-    known = _part(context, "operators")
+    known = _part(context, part)
     if name not in known:
         raise LookupError(f"{FILE} has no operator {name!r}")
     timed = [(entry, _timings(context, entry)) for entry in known[name]["functions"]]
@@ -151,5 +151,6 @@ def operator(context: Context, name: str) -> Operator:
     return Operator(known[name]["title"], baseline, [_function(*each, baseline) for each in timed])
 
 
-def operators(context: Context) -> list[Operator]:
-    return [operator(context, name) for name in _part(context, "operators")]
+def operators(context: Context, part: str = "operators") -> list[Operator]:
+    """The functions to import, or with the part "calls" those behind `tilebook.ops`."""
+    return [operator(context, name, part) for name in _part(context, part)]
