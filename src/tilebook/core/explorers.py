@@ -33,7 +33,10 @@ EXPLORERS = {
         alarms=("bank-conflict",),
     ),
     "few_blocks": Explorer(
-        "ch27_why_slow", "per_image", archs=("sm_90a",), alarms=("small-grid", "uncoalesced")
+        "ch27_why_slow",
+        "per_image",
+        archs=("sm_90a",),
+        alarms=("small-grid", "uncoalesced", "not-vectorized"),
     ),
     "large_tile": Explorer(
         "ch27_why_slow", "staged", archs=("sm_90a",), alarms=("low-occupancy", "bank-conflict")
@@ -45,7 +48,7 @@ EXPLORERS = {
         "ch27_why_slow",
         "in_registers",
         archs=("sm_90a",),
-        alarms=("spills", "low-occupancy", "uncoalesced"),
+        alarms=("spills", "low-occupancy", "uncoalesced", "not-vectorized"),
     ),
     "odd_width": Explorer(
         "ch15_online_softmax",
