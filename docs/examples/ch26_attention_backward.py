@@ -234,13 +234,13 @@ def torch_varlen_gradients(*tensors: Tensor, **options: Any) -> list[Tensor]:
 
 
 def gradients(dout: Tensor, *inputs: Tensor, **options: Any) -> Gradients:
-    out, lse = attention(*inputs, **options, return_lse=True)
-    return attention_backward(dout, *inputs, out, lse, **options)
+    out, lse = attention(*inputs, **options, return_lse=True)  # type: ignore[misc]
+    return attention_backward(dout, *inputs, out, lse, **options)  # type: ignore[call-arg]
 
 
 def varlen_gradients(dout: Tensor, *inputs: Tensor, **options: Any) -> Gradients:
-    out, lse = attention_varlen(*inputs, **options, return_lse=True)
-    return attention_varlen_backward(dout, *inputs[:3], out, lse, *inputs[3:], options["causal"])
+    out, lse = attention_varlen(*inputs, **options, return_lse=True)  # type: ignore[misc]
+    return attention_varlen_backward(dout, *inputs[:3], out, lse, *inputs[3:], options["causal"])  # type: ignore[call-arg]
 
 
 def as_rows(function: Callable[..., Any]) -> Callable[..., Tensor]:
@@ -356,12 +356,12 @@ LAST: list[Any] = [None, None]
 def backward(dout: Tensor, *inputs: Tensor, causal: bool) -> Tensor:
     """Compute all three gradients, and show the check a view: those of the first heads' queries."""
     if LAST[0] is not dout:
-        LAST[:] = dout, attention(*inputs, causal, return_lse=True)
-    return attention_backward(dout, *inputs, *LAST[1], causal)[0][:1, :1].flatten(2)
+        LAST[:] = dout, attention(*inputs, causal, return_lse=True)  # type: ignore[call-arg, misc]
+    return attention_backward(dout, *inputs, *LAST[1], causal)[0][:1, :1].flatten(2)  # type: ignore[call-arg]
 
 
 def first_head(*tensors: Tensor, causal: bool) -> Tensor:
-    return torch_gradients(*(x[:1, :1] for x in tensors), causal)[0].flatten(2)
+    return torch_gradients(*(x[:1, :1] for x in tensors), causal)[0].flatten(2)  # type: ignore[call-arg]
 
 
 TWELVE = [

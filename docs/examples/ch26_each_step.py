@@ -31,7 +31,7 @@ def prepare(dout: Tensor, q: Tensor, k: Tensor, v: Tensor, causal: bool) -> list
 
 def launch(program: Printed, *tensors: Tensor, causal: bool) -> Tensor:
     """Compute all three gradients, and show the check those of the first head's queries."""
-    q, k, v, *_ = inputs = prepare(*tensors, causal=causal)
+    q, k, v, *_ = inputs = prepare(*tensors, causal=causal)  # type: ignore[misc]
     kernel = program.jit(group=len(q) // len(k)) if program.takes("group") else program.jit()
     dq = torch.zeros_like(q, dtype=torch.float32)
     kernel(*inputs, dq, torch.empty_like(k), torch.empty_like(v))

@@ -40,14 +40,14 @@ def hopper_backward(D: int, dtype: str) -> T.PrimFunc:
 
     @T.prim_func
     def hopper_backward(
-        Q: types.Q,
-        K: types.K,
-        V: types.V,
-        dOut: types.dOut,
-        Stats: types.Stats,
-        Sums: types.Sums,
-        dK: types.dK,
-        dV: types.dV,
+        Q: types.Q,  # type: ignore[name-defined]
+        K: types.K,  # type: ignore[name-defined]
+        V: types.V,  # type: ignore[name-defined]
+        dOut: types.dOut,  # type: ignore[name-defined]
+        Stats: types.Stats,  # type: ignore[name-defined]
+        Sums: types.Sums,  # type: ignore[name-defined]
+        dK: types.dK,  # type: ignore[name-defined]
+        dV: types.dV,  # type: ignore[name-defined]
         scale: T.float32,
         window: T.int32,
         ahead: T.int32,

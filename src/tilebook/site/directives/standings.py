@@ -70,7 +70,7 @@ def functions_for(context: Context, operator: str) -> str:
 
 def readme_table(context: Context) -> str:
     """The README's headlines. It is not built as a page is, so a script writes them into it."""
-    lines = {}
+    lines: dict[tuple[str, str], tuple[str, Function]] = {}
     for operator in benchmarks.operators(context, "calls"):
         call, comma, rest = operator.title.partition(",")
         lines |= {(f.example, f.name): (f"`{call}`{comma}{rest}", f) for f in operator.functions}
