@@ -73,4 +73,5 @@ def snippet(context: Context, name: str, **cut: Any) -> str:
     """A whole file of `docs/snippets/`, for a reader to save."""
     path = context.docs / "snippets" / name
     language = {".py": "python", ".yml": "yaml"}[path.suffix]
-    return Excerpt(title=f"Save as {name}", **cut).fence(path.read_text("utf-8"), language)
+    title = f"From {name}" if {"start", "end", "lines"} & cut.keys() else f"Save as {name}"
+    return Excerpt(title=title, **cut).fence(path.read_text("utf-8"), language)
