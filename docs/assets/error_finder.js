@@ -21,7 +21,7 @@ const entries = [...document.querySelectorAll("h3 + .symptom")].map((symptom) =>
   return {
     links: [{ href: `#${heading.id}`, title }],
     phrases: JSON.parse(symptom.dataset.phrases).map(letters),
-    said: letters(symptom.querySelector("samp").textContent),
+    said: letters(symptom.querySelector("samp")?.textContent ?? ""),
     keys: keys(paragraphs.join("\n")),
   };
 });

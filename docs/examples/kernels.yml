@@ -114,3 +114,10 @@ ch25_cross_entropy: |
   target = torch.tensor([7, -100, 50256], device="cuda")
   loss, *saved = cross_entropy(logits, target)
   y = cross_entropy_backward(torch.ones_like(loss), logits, target, *saved)
+
+ch26_attention_backward: |
+  from attention_backward import attention_backward
+  q, k, v, dout = torch.randn(4, 1, 2, 100, 64, dtype=torch.bfloat16, device="cuda")
+  scores = q.float() @ k.float().mT / 8  # a forward kernel would give out and lse
+  out, lse = scores.softmax(-1).bfloat16() @ v, scores.logsumexp(-1)
+  y, dk, dv = attention_backward(dout, q, k, v, out, lse)  # y is dq

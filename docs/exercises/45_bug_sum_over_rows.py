@@ -22,8 +22,8 @@ PARTS = 4
 def partial_sums(M: int = 2050, N: int = 128, parts: int = PARTS) -> T.PrimFunc:
     @T.prim_func
     def partial_sums(
-        DY: T.Tensor((M, N), "float16"),
-        X: T.Tensor((M, N), "float16"),
+        DY: T.Tensor((M, N), "float32"),
+        X: T.Tensor((M, N), "float32"),
         Partial: T.Tensor((parts, N), "float32"),
     ):
         with T.Kernel(parts, threads=128) as p:
@@ -33,20 +33,19 @@ def partial_sums(M: int = 2050, N: int = 128, parts: int = PARTS) -> T.PrimFunc:
             for step in T.serial(steps):
                 m = step * parts + p
                 for n in T.Parallel(N):
-                    total[n] += T.float32(DY[m, n]) * T.float32(X[m, n])
+                    total[n] += DY[m, n] * X[m, n]
             T.copy(total, Partial[p, :])
 
     return partial_sums
 
 
 def reference(dy: torch.Tensor, x: torch.Tensor) -> torch.Tensor:
-    terms = dy.double() * x.double()
-    sums = torch.stack([terms[p::PARTS].sum(0) for p in range(PARTS)])
-    return sums.to(torch.promote_types(dy.dtype, torch.float32))
+    terms = dy * x
+    return torch.stack([terms[p::PARTS].sum(0) for p in range(PARTS)])
 
 
 def cases(M: int, N: int) -> Cases:
-    dy, x = torch.randint(1, 10, (2, M, N)).half()
+    dy, x = torch.randint(1, 10, (2, M, N)).float()
     few = dy * (torch.arange(M) >= M - 20)[:, None]
     return {"only the last rows count": (few, x), "terms of one sign": (dy, x)}
 

@@ -14,7 +14,7 @@ NAME = "ch13_gemm.py"
     ("module", "old", "new", "stale"),
     [
         ("timing", "filler.max()", "pass", True),
-        ("guards", ".contiguous()", ".clone()", True),
+        ("guards", "> 2**30", "> 2**29", True),
         ("cases", "torch.randn(M", "torch.zeros(M", True),
         ("timing", "# Reading this", "# To read this", False),
         ("cases", "def matrices(", "def unused(): ...\ndef matrices(", False),

@@ -31,7 +31,7 @@ def test_importing_compiles_nothing_and_changes_nothing(script, monkeypatch, cap
 def test_it_imports_only_what_a_reader_has(script):
     allowed = {"torch", "tilelang", "tvm", "tvm_ffi", "_harness", *sys.stdlib_module_names}
     allowed |= {sibling.name for sibling in script.siblings}
-    allowed |= {part.path.parent.name for part in script.parts}
+    allowed |= {part.path.parent.name for part in script.files}
     if script.name == "ch24_language_model":  # only --prompt and --bench import these
         allowed |= {"huggingface_hub", "jinja2", "safetensors", "tokenizers", "transformers"}
     if script.name == "ch14_from_triton":  # only a run on a GPU imports it

@@ -77,7 +77,6 @@ MISTAKES = {
     ),
     "28_sliding_window": ("T.fill(row_max, -1e30)", f"T.fill(row_max, {INFINITY})", "how NaN"),
     "29_merge_splits": ("T.max(total, 1.0)", "total", "ok negative scores FAIL empty splits"),
-    "46_query_gradient": ("n0 + j < S,", "j < block_N,", "ok random values FAIL negative scores"),
     "30_rotary_embedding": ("T.float32(Positions[t])", "t", "ok a prompt FAIL one token of each"),
     "31_written_tensors": (
         "in (2, 3)",
@@ -122,6 +121,7 @@ MISTAKES = {
         'total = T.alloc_fragment((N,), "float16")',
         "FAIL terms of one sign",
     ),
+    "46_query_gradient": ("n0 + j < S,", "j < block_N,", "ok random values FAIL negative scores"),
 }
 # The skeletons that have no blank, and what the checker says of each.
 BUGS = {

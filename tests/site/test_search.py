@@ -189,7 +189,7 @@ def test_a_pasted_message_finds_its_entry_in_the_catalogue(finder):
         ("kernel add input Q dtype mismatch, expected float16", ["argument-mismatch"]),
         ("softmax denominator", ["tail-zero-max"]),
         ("hang", ["09_pipelining/#parity"]),
-        ("my sum is too small", ["parallel-race"]),
+        ("my sum is too small", ["parallel-race", "atomic-whole-buffer", "split-clear-race"]),
         ("ModuleNotFoundError: No module named 'torch'", ["00_start_here/#install"]),
         ("CUDA error: no kernel image is available for execution on the device", ["wrong-gpu"]),
         ("out of memory", []),

@@ -30,7 +30,7 @@ class Job(NamedTuple):
 
 
 def write(jobs: T.Buffer, wave: int, job: Job) -> None:
-    for field, value in enumerate(job):
+    for field, value in enumerate(job):  # noqa: F402, RUF100 (in a download)
         T.buffer_store(jobs, value, [field, wave])
 
 

@@ -340,6 +340,8 @@ def choose(script: Script, request: Request) -> Kernel:
     name = request.kernel
     if name is None and request.preferred in candidates:
         name = request.preferred
+    if name is None and (title := re.fullmatch(r"ch\d\d_(\w+)", request.path.stem)):
+        name = title[1] if title[1] in candidates else None  # the book's ch13_gemm.py means gemm
     if name is not None:
         value = (_members(script) | script.broken).get(name, _dotted(name, script))
         if script.is_kernel(getattr(value, "__func__", value)) or isinstance(

@@ -19,6 +19,7 @@ from tilebook.site.pasting import (
     import_lines,
     in_order_of_import,
     joined,
+    too_long,
 )
 from tilebook.site.whole_script import needed_at_once
 
@@ -70,6 +71,8 @@ def kernel_alone(library: Library, main: Module, offer: Offer) -> str:
     pieces = [paste.piece(each) for each in reached if each in ahead or each in own]
     if rest := [each for each in reached if each not in ahead and each not in own]:
         pieces += [heading("What it shares with the book's other kernels"), *map(paste.piece, rest)]
+    if too_long(pieces):
+        pieces.insert(0, Piece("# ruff: noqa: E501"))
     summary = (ast.get_docstring(main.tree) or "").partition("\n\n")[0]
     opening = template(
         "kernel_opening.py.jinja",

@@ -172,3 +172,8 @@ class Paste:
 def _what_is_imported(imports: tuple[Import, ...]) -> object:
     """Equal for imports that bind the same object, as `import os` and `import os.path` do."""
     return {(i.module, i.name) if i.name or i.alias else (i.binds, None) for i in imports}
+
+
+def too_long(pieces: Iterable[Piece]) -> bool:
+    """A suffix on a name may push a line past the width."""
+    return any(len(line) > WIDTH for piece in pieces for line in piece.text.split("\n"))

@@ -22,6 +22,7 @@ from tilebook.site.pasting import (
     in_order_of_import,
     is_standard,
     joined,
+    too_long,
 )
 
 RULE = "# " + "=" * (WIDTH - 6)
@@ -189,13 +190,10 @@ def whole_script(library: Library, main: Module, parts: Sequence[Module] = ()) -
         imports |= OPENING_IMPORTS if packages else set()
         after = _preflight_first(after, main, raise_after=bool(packages))
 
-    longest = max(len(line) for piece in before + after for line in piece.text.split("\n"))
-    allowed = "# ruff: noqa: E402" + ", E501" * (longest > WIDTH)  # a suffix may lengthen a line
+    shared = list(paste.by_module(harness))
+    allowed = "# ruff: noqa: E402" + ", E501" * too_long(before + shared + after)
     more_imports = Piece(import_blocks(paste.imports(harness) - imports))
-    middle = (
-        joined([_banner(HARNESS_TITLE, allowed), more_imports, *paste.by_module(harness)])
-        + "\n\n\n"
-    )
+    middle = joined([_banner(HARNESS_TITLE, allowed), more_imports, *shared]) + "\n\n\n"
 
     def top(harness_line: int, checks_line: int) -> str:
         opening = template(
