@@ -23,11 +23,10 @@ MAX_PAGE_BYTES = 2_000_000
 RECORD = paths.RECORDED / "explain_cost.json"
 KERNELS = ("ch13_gemm", "ch16_flash_attention")
 ARCHS = ("sm_80", "sm_90a")
-# The example's one jitted function, with its default arguments.
+# The jitted function that the example is named after, with its default arguments.
 PLAIN = (
-    "import sys, importlib, tilelang; from tilelang.jit import JITImpl; "
-    "module = importlib.import_module(sys.argv[1]); "
-    "(kernel,) = (each for each in vars(module).values() if isinstance(each, JITImpl)); kernel()"
+    "import sys, importlib, tilelang; "
+    "getattr(importlib.import_module(sys.argv[1]), sys.argv[1].partition('_')[2])()"
 )
 
 
