@@ -48,7 +48,10 @@ def measure(example: str, arch: str, repeats: int, page: Path) -> dict[str, Any]
     }
     explain = ("-m", "tilebook", "explain", str(paths.EXAMPLES / f"{example}.py"), "--arch", arch)
     runs = [
-        (seconds("-c", PLAIN, example, **uncached), seconds(*explain, "-o", str(page)))
+        (
+            seconds("-c", PLAIN, example, **uncached),
+            seconds(*explain, "-o", str(page), TILELANG_DISABLE_CACHE="1"),
+        )
         for _ in range(repeats)
     ]
     plain, explained = map(statistics.median, zip(*runs, strict=True))
