@@ -250,13 +250,13 @@ def indent_wrongly(node: ast.AST, chance: Random) -> str | None:
     return "\n".join([head, *parts]).replace("\n", "\n    ") + f"\n{after}"
 
 
-@held_out
+@practised
 def add_an_argument(node: ast.AST, chance: Random) -> str | None:
     call = _call(node)
     return call and _written(call[0], [*call[1], chance.choice([*call[1], "0"])], call[2])
 
 
-@held_out
+@practised
 def confuse_two_operators(node: ast.AST, chance: Random) -> str | None:
     families = [
         "copy fill clear gemm transpose",
@@ -270,7 +270,7 @@ def confuse_two_operators(node: ast.AST, chance: Random) -> str | None:
     return _written(f"T.{chance.choice(family)}", *call[1:]) if call and family else None
 
 
-@held_out
+@practised
 def name_another_buffer(node: ast.AST, chance: Random) -> str | None:
     """One argument of a tile operation is written twice."""
     if not (call := _call(node, r"copy|gemm|reduce_\w+")) or len(call[1]) < 2:
@@ -280,7 +280,7 @@ def name_another_buffer(node: ast.AST, chance: Random) -> str | None:
     return _written(*call)
 
 
-@held_out
+@practised
 def index_an_operand(node: ast.AST, chance: Random) -> str | None:
     if not (call := _call(node, r"copy|gemm|reduce_\w+|clear|fill|cumsum")):
         return None
@@ -292,26 +292,26 @@ def index_an_operand(node: ast.AST, chance: Random) -> str | None:
     return _written(*call)
 
 
-@held_out
+@practised
 def use_round_brackets(node: ast.AST, _: Random) -> str | None:
     access = _indices(node)
     is_read = isinstance(getattr(node, "ctx", None), ast.Load)
     return _written(*access) if access and is_read and ":" not in text(node) else None
 
 
-@held_out
+@practised
 def index_as_in_c(node: ast.AST, _: Random) -> str | None:
     access = _indices(node)
     return f"{access[0]}[{']['.join(access[1])}]" if access and len(access[1]) > 1 else None
 
 
-@held_out
+@practised
 def use_a_float(node: ast.AST, chance: Random) -> str | None:
     is_whole = isinstance(node, ast.Constant) and type(node.value) is int
     return chance.choice([f"{text(node)}.0", repr(text(node))]) if is_whole else None
 
 
-@held_out
+@practised
 def change_an_operator(node: ast.AST, chance: Random) -> str | None:
     if not isinstance(node, ast.BinOp):
         return None
@@ -319,7 +319,7 @@ def change_an_operator(node: ast.AST, chance: Random) -> str | None:
     return f"({text(node.left)}) {operator} ({text(node.right)})"
 
 
-@held_out
+@practised
 def swap_two_statements(node: ast.AST, chance: Random) -> str | None:
     if not isinstance(node, ast.For | ast.With) or len(node.body) < 2:
         return None
@@ -328,8 +328,79 @@ def swap_two_statements(node: ast.AST, chance: Random) -> str | None:
     return "\n".join([text(node).partition("\n")[0], *parts]).replace("\n", "\n    ")
 
 
-@held_out
+@practised
 def forget_to_call(node: ast.AST, _: Random) -> str | None:
     """Only the function is left, or only its first argument."""
     call = _call(node, "Parallel|serial|Pipelined|Kernel|infinity|Tensor|get_thread_binding")
     return call and (call[1][0] if call[0] in ("T.Parallel", "T.serial") else call[0])
+
+
+@held_out
+def write_it_as_in_triton(node: ast.AST, _: Random) -> str | None:
+    names = {"gemm": "dot", "if_then_else": "where", "ceildiv": "cdiv", "max": "maximum"}
+    names |= {"copy": "load", "alloc_fragment": "zeros", "reduce_sum": "sum", "Parallel": "arange"}
+    call = _call(node, "|".join(names))
+    return call and _written(f"T.{names[call[0][2:]]}", *call[1:])
+
+
+@held_out
+def use_another_keyword(node: ast.AST, _: Random) -> str | None:
+    names = {"dim": "axis", "threads": "num_warps", "num_stages": "stages", "clear": "init"}
+    if not (call := _call(node)) or not call[2]:
+        return None
+    key, __, value = call[2][0].partition("=")
+    return _written(*call[:2], [f"{names[key]}={value}", *call[2][1:]]) if key in names else None
+
+
+@held_out
+def call_a_builtin(node: ast.AST, chance: Random) -> str | None:
+    if not (isinstance(node, ast.Subscript) and isinstance(node.ctx, ast.Load)):
+        return None
+    return f"{chance.choice(['float', 'int', 'abs', 'round', 'len', 'sum'])}({text(node)})"
+
+
+@held_out
+def use_a_python_type(node: ast.AST, chance: Random) -> str | None:
+    if not isinstance(node, ast.Constant) or not re.match(r"u?int\d|b?float\d", str(node.value)):
+        return None
+    return chance.choice(["float", "None", str(node.value), f"torch.{node.value!s}", "16"])
+
+
+@held_out
+def change_a_slice(node: ast.AST, chance: Random) -> str | None:
+    access = _indices(node)
+    if not access or not (slices := [at for at, each in enumerate(access[1]) if ":" in each]):
+        return None
+    at = chance.choice(slices)
+    low, _, high = access[1][at].partition(":")
+    access[1][at] = chance.choice([f"{low}:", f":{high}", f"{low}:{high}:2", f"{high}:{low}"])
+    return f"{access[0]}[{', '.join(access[1])}]"
+
+
+@held_out
+def loop_over_a_buffer(node: ast.AST, chance: Random) -> str | None:
+    """The loop is given the buffer that it writes, in place of its sizes."""
+    if not isinstance(node, ast.For) or not _call(node.iter):
+        return None
+    stores = [each for each in ast.walk(node) if isinstance(getattr(each, "ctx", 0), ast.Store)]
+    if not (names := [text(each.value) for each in stores if isinstance(each, ast.Subscript)]):
+        return None
+    over = chance.choice(["{}", "enumerate({})", "T.Parallel({})", "T.Parallel({}.shape)"])
+    return text(node).replace(text(node.iter), over.format(names[0]), 1)
+
+
+@held_out
+def use_the_result(node: ast.AST, _: Random) -> str | None:
+    """An operation that writes its last argument is expected to return it."""
+    if not isinstance(node, ast.Expr) or not (call := _call(node.value, r"gemm|copy|reduce_\w+")):
+        return None
+    *others, last = call[1]
+    return f"{last} = {_written(call[0], others, call[2])}" if others else None
+
+
+@held_out
+def add_an_axis(node: ast.AST, chance: Random) -> str | None:
+    if not (access := _indices(node)):
+        return None
+    access[1].insert(chance.randrange(len(access[1]) + 1), "None")
+    return f"{access[0]}[{', '.join(access[1])}]"

@@ -153,4 +153,8 @@ DIAGNOSES: Mapping[str, Callable[[Clue, Trace], Clue | None]] = {
     "unlisted/python_number": _while_tracing,
     "unlisted/not_a_buffer": _while_tracing,
     "unlisted/bad_loop": _while_tracing,
+    "unlisted/power": _while_tracing,
+    "unlisted/at_sign": _while_tracing,
+    "unlisted/not_called": _while_tracing,
+    "unlisted/text_as_number": _while_tracing,
 }
