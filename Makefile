@@ -10,7 +10,7 @@ KERNEL_SIGNATURES := --allow-untyped-defs --allow-incomplete-defs --allow-untype
 # Packages are installed without bytecode, so Python must be free to keep what it compiles.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: serve book setup lint lint-package lint-rest test record pins check-pins
+.PHONY: serve book setup lint lint-package lint-rest test record translations pins check-pins
 
 serve: .venv/has-site  ## Serve the book. ARGS="--port 8001" picks another port.
 	$(BIN)/tilebook serve $(ARGS)
@@ -41,6 +41,9 @@ test: lint  ## Run every check that needs no GPU.
 
 record: .venv/has-everything  ## Regenerate the records that need no GPU.
 	$(BIN)/python scripts/record.py $(ARGS)
+
+translations: .venv/has-site  ## Update the Chinese catalogues, and count what they lack.
+	$(BIN)/python scripts/update_translations.py
 
 pins: | $(BIN)/uv  ## Bring constraints.txt in line with pyproject.toml. ARGS=--upgrade renews it.
 	$(BIN)/python scripts/pins.py $(TORCH) $(ARGS)

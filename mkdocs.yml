@@ -9,6 +9,7 @@ exclude_docs: |
   /recorded/
   /benchmarks.yml
   /glossary.yml
+  /translations/
   __pycache__/
 
 not_in_nav: |
@@ -47,6 +48,7 @@ theme:
 
 extra:
   generator: false
+  alternate: true # puts overrides/partials/alternate.html in the header
 
 extra_css: [assets/book.css, assets/figures.css, assets/search/search.css, assets/tile_map.css]
 extra_javascript:
@@ -58,6 +60,7 @@ plugins:
   - search # only puts overrides/partials/search.html in the header: the index is the book's own
   - tilebook:
       headline_gpu: NVIDIA H200
+      language: !ENV [TILEBOOK_LANGUAGE, en] # `tilebook build` runs MkDocs once for each
   - mkdocs-jupyter:
       include: ["*.ipynb"]
       ignore: ["*.md", "*.py"]

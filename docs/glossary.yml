@@ -1,9 +1,11 @@
 # The terms of Appendix C, by group. `see` is where the book teaches one. A page's first use of a
 # term, or of a spelling in `also`, gets a tooltip. `ambiguous` spares the term's own spelling.
+# The Chinese edition writes `zh` for a term, or with `keep` the English, as engineers say it.
 
 gpu:
   - term: Ampere
     zh: Ampere 架构
+    keep: true
     see: 00_start_here.md#check-the-machine
     meaning: NVIDIA's GPU generation of the A100. The book compiles for it as `sm_80`.
     zh_meaning: A100 所属的一代 NVIDIA GPU，本书以 `sm_80` 为其编译目标。
@@ -26,11 +28,12 @@ gpu:
   - term: bank
     ambiguous: true
     zh: 存储体
+    keep: true
     see: 08_layouts.md#banks
     meaning: One of the 32 parts of shared memory. Successive 4-byte words lie in successive banks, and a bank serves one word at a time.
     zh_meaning: 共享内存的 32 个组成部分之一。相邻的 4 字节字位于相邻的存储体，每个存储体一次只能提供一个字。
   - term: bank conflict
-    zh: 存储体冲突
+    zh: bank 冲突
     see: 08_layouts.md#banks
     meaning: Threads of a warp want different words from one bank of shared memory, and must take turns.
     zh_meaning: 同一线程束中的线程访问共享内存同一存储体里的不同字，只能依次进行。
@@ -41,6 +44,7 @@ gpu:
     zh_meaning: 同步点：一组线程全部到达之后，其中的线程才能继续执行。
   - term: Blackwell
     zh: Blackwell 架构
+    keep: true
     see: 17_hopper.md#what-else-the-chip-can-do
     meaning: NVIDIA's GPU generation after Hopper. The book compiles for it as `sm_100a`, and has run nothing on it.
     zh_meaning: Hopper 之后的一代 NVIDIA GPU。本书以 `sm_100a` 为其编译，但没有在其上运行过任何程序。
@@ -52,7 +56,7 @@ gpu:
     meaning: Threads that run on one SM and can cooperate through shared memory. NVIDIA also calls it a CTA, or cooperative thread array.
     zh_meaning: 在同一个 SM 上运行、可以通过共享内存协作的一组线程。NVIDIA 也称之为 CTA（协作线程阵列）。
   - term: cluster
-    zh: 线程块集群
+    zh: 线程块簇
     see: 17_hopper.md#rung-8-clusters-and-multicast
     meaning: From Hopper on, a few blocks that run at the same time and can reach one another's shared memory.
     zh_meaning: 自 Hopper 起支持：同时运行、并且可以互相访问共享内存的几个线程块。
@@ -64,11 +68,12 @@ gpu:
     zh_meaning: 线程束中的线程访问全局内存的相邻地址，因而只需传输少量扇区。
   - term: compute-sanitizer
     zh: CUDA 正确性检查工具
+    keep: true
     see: 19_debugging.md#7-which-access
     meaning: NVIDIA's tool that runs a program and reports bad addresses, and races in shared memory.
     zh_meaning: NVIDIA 的工具，在程序运行时报告非法地址和共享内存中的数据竞争。
   - term: divergence
-    zh: 分支发散
+    zh: 分支分化
     see: 02_how_a_gpu_runs_a_kernel.md#warps
     meaning: Threads of one warp take different branches, so the warp runs one branch after the other.
     zh_meaning: 同一线程束中的线程进入不同的分支，线程束只能逐个执行这些分支。
@@ -86,6 +91,7 @@ gpu:
     zh_meaning: 一次启动中的全部线程块。
   - term: Hopper
     zh: Hopper 架构
+    keep: true
     see: 01_from_python_to_cubin.md#the-same-python-on-another-gpu
     meaning: NVIDIA's GPU generation of the H100 and H200. The book compiles for it as `sm_90a`.
     zh_meaning: H100 和 H200 所属的一代 NVIDIA GPU，本书以 `sm_90a` 为其编译目标。
@@ -97,17 +103,19 @@ gpu:
   - term: kernel
     ambiguous: true
     zh: 内核
+    keep: true
     see: 01_from_python_to_cubin.md#a-first-kernel
     meaning: A function that runs on a GPU, on many threads at once.
     zh_meaning: 在 GPU 上由大量线程同时执行的函数，也称核函数。
   - term: L2 cache
     also: [L2]
-    zh: 二级缓存
+    zh: L2 缓存
     see: 12_measuring.md#3-a-warm-cache
     meaning: The cache in front of global memory, shared by all the SMs.
     zh_meaning: 位于全局内存之前、由所有 SM 共用的缓存。
   - term: lane
     zh: 通道
+    keep: true
     see: 02_how_a_gpu_runs_a_kernel.md#warps
     meaning: A thread's place in its warp, from 0 to 31. In TIR, also one element of a vector value.
     zh_meaning: 线程在线程束中的位置，取值 0 到 31。在 TIR 中也指向量值的一个分量。
@@ -118,11 +126,13 @@ gpu:
     zh_meaning: 线程私有、但实际位于全局内存中的存储。寄存器放不下的数据存放在这里。
   - term: mbarrier
     zh: 异步屏障
+    keep: true
     see: 09_pipelining.md#full-and-empty
     meaning: A barrier kept in shared memory, on which arriving and waiting are separate acts. It can also count the bytes that a copy delivers.
     zh_meaning: 存放在共享内存中的屏障，“到达”和“等待”是两个独立的操作，还可以统计拷贝已送达的字节数。
   - term: MMA
     zh: 矩阵乘累加
+    keep: true
     see: 08_layouts.md#who-holds-the-accumulator
     meaning: 'Matrix multiply and accumulate: the instruction by which a warp uses the tensor cores.'
     zh_meaning: 线程束用来驱动张量核心的指令：矩阵相乘并累加。
@@ -159,12 +169,14 @@ gpu:
     zh_meaning: SM 上容量小、速度快的内存，由同一线程块的线程共用，并由内核自行管理。
   - term: shuffle
     zh: 线程束洗牌指令
+    keep: true
     see: 04_control_flow.md#reductions
     meaning: An instruction that passes values between the registers of a warp's threads.
     zh_meaning: 在同一线程束各线程的寄存器之间直接传递数值的指令。
   - term: SM
     also: [streaming multiprocessor]
     zh: 流式多处理器
+    keep: true
     see: 02_how_a_gpu_runs_a_kernel.md#the-machine
     meaning: 'A streaming multiprocessor: one of the GPU''s many cores, with its own registers, shared memory and tensor cores. A block runs on one.'
     zh_meaning: GPU 的众多核心之一，拥有自己的寄存器、共享内存和张量核心。一个线程块在一个 SM 上运行。
@@ -176,6 +188,7 @@ gpu:
   - term: stream
     ambiguous: true
     zh: 流
+    keep: true
     see: 02_how_a_gpu_runs_a_kernel.md#the-machine
     meaning: A queue of work for the GPU. Its items run in order, while Python carries on.
     zh_meaning: GPU 的任务队列。其中的任务按顺序执行，Python 无须等待。
@@ -186,17 +199,20 @@ gpu:
     zh_meaning: 一种写操作，把所写的数据标记为优先从缓存中逐出。
   - term: tensor core
     zh: 张量核心
+    keep: true
     see: 02_how_a_gpu_runs_a_kernel.md#two-counts-give-the-time
     meaning: The unit of an SM that multiplies small matrices, many times faster than ordinary arithmetic can.
     zh_meaning: SM 中专门做小矩阵乘法的单元，比普通算术单元快许多倍。
   - term: tensor map
     zh: 张量描述符
+    keep: true
     see: 17_hopper.md#rung-2-tma
     meaning: 'The description from which TMA copies: a tensor''s address, sizes and strides, and the tile''s shape and swizzle.'
     zh_meaning: TMA 拷贝所依据的描述，包括张量的地址、尺寸和步长，以及分块的形状和地址重排方式。
   - term: tensor memory
     also: [TMEM]
     zh: 张量内存
+    keep: true
     see: 17_hopper.md#what-else-the-chip-can-do
     meaning: Storage on a Blackwell SM that holds the tensor cores' accumulators, in place of registers.
     zh_meaning: Blackwell 的 SM 上代替寄存器来存放张量核心累加器的存储。
@@ -209,21 +225,25 @@ gpu:
   - term: TMA
     also: [Tensor Memory Accelerator]
     zh: 张量内存加速器
+    keep: true
     see: 17_hopper.md#rung-2-tma
     meaning: 'The Tensor Memory Accelerator: Hopper''s engine that copies a whole tile between global and shared memory when one thread asks.'
     zh_meaning: Hopper 的拷贝引擎：只需一个线程发起，就能在全局内存与共享内存之间搬运整个分块。
   - term: warp
     zh: 线程束
+    keep: true
     see: 02_how_a_gpu_runs_a_kernel.md#warps
     meaning: 32 threads that the GPU schedules together, and that run one instruction at a time.
     zh_meaning: GPU 一起调度的 32 个线程，每次执行同一条指令。
   - term: warpgroup
     zh: 线程束组
+    keep: true
     see: 02_how_a_gpu_runs_a_kernel.md#warps
     meaning: Four consecutive warps, or 128 threads. They issue a WGMMA together.
     zh_meaning: 四个连续的线程束，共 128 个线程，共同发出一条 WGMMA 指令。
   - term: WGMMA
     zh: 线程束组矩阵乘累加
+    keep: true
     see: 17_hopper.md#rung-1-wgmma
     meaning: Hopper's tensor-core instruction. A warpgroup starts it and may do other work until it waits for the result.
     zh_meaning: Hopper 的张量核心指令。线程束组发起之后可以先做别的工作，需要结果时再等待。
@@ -257,6 +277,7 @@ language:
     zh_meaning: 按行优先顺序存放，且中间没有空隙。
   - term: dtype
     zh: 数据类型
+    keep: true
     see: 03_tile_language.md#tensors-and-the-grid
     meaning: The type of a tensor's elements, such as float16.
     zh_meaning: 张量元素的类型，例如 float16。
@@ -273,6 +294,7 @@ language:
     zh_meaning: 把内核写成直接接收张量的单个函数。与之相对的是 lazy（惰性）风格：函数接收尺寸并返回内核。
   - term: fragment
     zh: 片段
+    keep: true
     see: 01_from_python_to_cubin.md#a-kernel-that-needs-tiles
     meaning: A tile that is spread over the registers of a block's threads, so that each thread holds only a part.
     zh_meaning: 分散存放在线程块各线程寄存器中的分块，每个线程只持有其中一部分。
@@ -284,7 +306,7 @@ language:
     meaning: A test around a load or a store that keeps it inside the tensor.
     zh_meaning: 加在读写操作外面的判断，保证访问不越出张量的范围。
   - term: lazy style
-    zh: lazy（惰性）风格
+    zh: lazy 风格
     see: F_eager_and_cute_dsl.md#two-styles
     meaning: 'The book''s way to write a kernel: a function takes sizes, and returns a kernel to call later.'
     zh_meaning: 本书编写内核的方式：函数接收尺寸，返回一个供之后调用的内核。
@@ -301,12 +323,13 @@ language:
     meaning: Two threads touch one address in no fixed order, and at least one writes. The result depends on timing.
     zh_meaning: 两个线程以不确定的先后顺序访问同一地址，且至少有一个在写入，结果因时序而异。
   - term: ragged
-    zh: 不能整除的
+    zh: 不整齐边缘
     see: 04_control_flow.md#the-ragged-edge
     meaning: 'Of a size or an edge: not a multiple of the tile, so that the last tile hangs over the end.'
     zh_meaning: 指尺寸不是分块大小的整数倍，因而最后一个分块超出张量的边界。
   - term: reducer
     zh: 归约器
+    keep: true
     see: 04_control_flow.md#rows-longer-than-a-tile
     meaning: A buffer in which each thread gathers a partial result, to be combined across threads once at the end.
     zh_meaning: 一种缓冲区：各线程先各自累积部分结果，最后再跨线程合并一次。
@@ -329,12 +352,13 @@ language:
   - term: tile
     ambiguous: true
     zh: 分块
+    keep: true
     see: 01_from_python_to_cubin.md#a-first-kernel
     meaning: A piece of a tensor, of a size fixed at build time, that one block works on.
     zh_meaning: 张量的一部分，大小在构建期确定，由一个线程块处理。
   - term: tile operation
     also: [tile operator]
-    zh: 分块操作
+    zh: tile 操作
     see: 01_from_python_to_cubin.md#a-kernel-that-needs-tiles
     meaning: An operation on whole tiles, such as `T.copy` or `T.gemm`, that the compiler divides among the threads.
     zh_meaning: 作用于整个分块的操作，如 `T.copy` 或 `T.gemm`，由编译器分配给各个线程。
@@ -347,6 +371,7 @@ language:
 compiler:
   - term: ABI
     zh: 应用二进制接口
+    keep: true
     see: E_compiler_background.md#calling-the-result
     meaning: 'An application binary interface: how compiled code expects to be given its arguments.'
     zh_meaning: 已编译代码接收参数等方面的约定。
@@ -364,6 +389,7 @@ compiler:
   - term: AST
     also: [abstract syntax tree]
     zh: 抽象语法树
+    keep: true
     see: E_compiler_background.md#a-program-is-a-tree
     meaning: 'An abstract syntax tree: source code parsed into nested nodes.'
     zh_meaning: 源代码经过解析得到的、由节点层层嵌套而成的树。
@@ -391,16 +417,19 @@ compiler:
     zh_meaning: 在编译时就算出已知数值之间的运算结果。
   - term: cubin
     zh: CUDA 二进制文件
+    keep: true
     see: 01_from_python_to_cubin.md#4-compile
     meaning: A file of machine code for one family of NVIDIA GPUs.
     zh_meaning: 存放某一类 NVIDIA GPU 机器码的文件。
   - term: CuTe
     zh: CuTe 布局库
+    keep: true
     see: D_ecosystem.md#cutlass-and-cute
     meaning: The layout library inside NVIDIA's CUTLASS. The CuTe DSL is its Python form.
     zh_meaning: NVIDIA CUTLASS 中的布局库。CuTe DSL 是它的 Python 形式。
   - term: CUTLASS
     zh: CUTLASS 模板库
+    keep: true
     see: D_ecosystem.md#cutlass-and-cute
     meaning: NVIDIA's library of C++ templates for building matrix kernels.
     zh_meaning: NVIDIA 用于构建矩阵运算内核的 C++ 模板库。
@@ -416,12 +445,14 @@ compiler:
     zh_meaning: 不断尝试删减出错的程序，只要错误仍能复现就保留这次删减，从而得到最小的复现用例。
   - term: DLPack
     zh: DLPack 协议
+    keep: true
     see: 11_jit.md#what-a-call-does
     meaning: A common description of a tensor, by which libraries pass one to each other with no copy.
     zh_meaning: 通用的张量描述格式，各个库借助它传递张量而无须拷贝。
   - term: DSL
     also: [domain-specific language]
     zh: 领域专用语言
+    keep: true
     see: 00_start_here.md#what-tilelang-is-for
     meaning: 'A domain-specific language: a small language for one kind of task. TileLang is one, embedded in Python.'
     zh_meaning: 为某一类任务设计的小型语言。TileLang 就是一种嵌入在 Python 中的 DSL。
@@ -432,12 +463,14 @@ compiler:
     zh_meaning: 加载已编译的内核并从 Python 启动它的一种方式。
   - term: fatbin
     zh: 胖二进制文件
+    keep: true
     see: 10_codegen.md#other-compilers-other-chips
     meaning: A bundle of cubins or PTX for several architectures, from which the driver chooses.
     zh_meaning: 包含多种架构的 cubin 或 PTX 的文件，由驱动程序从中选用。
   - term: FFI
     also: [foreign function interface]
     zh: 外部函数接口
+    keep: true
     see: 06_passes.md#running-a-pass
     meaning: 'A foreign function interface: the bridge by which Python and C++ call each other''s functions.'
     zh_meaning: Python 与 C++ 互相调用函数的桥梁。
@@ -453,22 +486,26 @@ compiler:
     zh_meaning: 指编译遍作用于自己的输出时不再产生任何改变。
   - term: instrument
     zh: 插桩器
+    keep: true
     see: 06_passes.md#watching-them-all
     meaning: An object that is called before and after every pass, to watch it or to skip it.
     zh_meaning: 在每个编译遍前后被调用的对象，用来观察或跳过该遍。
   - term: intrinsic
     zh: 内建函数
+    keep: true
     see: 10_codegen.md#intrinsics-and-templates
     meaning: A call in the IR that the compiler itself knows how to turn into particular instructions.
     zh_meaning: IR 中的一种调用，编译器自己知道如何把它变成特定的指令。
   - term: IR
     also: [intermediate representation]
     zh: 中间表示
+    keep: true
     see: 01_from_python_to_cubin.md#1-trace
     meaning: 'An intermediate representation: the program as a data structure, which the compiler reads and rewrites.'
     zh_meaning: 以数据结构形式表示的程序，供编译器读取和改写。
   - term: JIT
     zh: 即时编译
+    keep: true
     see: E_compiler_background.md#running-a-tree
     meaning: 'Just in time: compiled when the running program first needs it.'
     zh_meaning: 在程序运行中第一次需要时才进行编译。
@@ -490,6 +527,7 @@ compiler:
     zh_meaning: 把后续阶段无法处理或无法安全处理的写法，改写成可以处理的形式。
   - term: lowering
     zh: 降级
+    keep: true
     see: 01_from_python_to_cubin.md#2-lower
     meaning: Rewriting a program into simpler operations that are closer to the machine. “The sm_80 lowering” is the result for that architecture.
     zh_meaning: 把程序改写为更简单、更接近机器的操作。“sm_80 降级”指针对该架构得到的结果。
@@ -500,47 +538,54 @@ compiler:
     zh_meaning: 编译器的一类缺陷：把正确的程序编译成错误的程序，却不报错。
   - term: mutator
     zh: 改写器
+    keep: true
     see: 06_passes.md#a-pass-that-rewrites
     meaning: A visitor that returns a node for each one that it visits, and so builds a changed tree.
     zh_meaning: 一种访问者：对访问到的每个节点都返回一个节点，从而构造出改写后的树。
   - term: nvcc
     zh: CUDA 编译器
+    keep: true
     see: 01_from_python_to_cubin.md#4-compile
     meaning: NVIDIA's compiler, which turns CUDA C++ into PTX and then into a cubin.
     zh_meaning: NVIDIA 的编译器，先把 CUDA C++ 编译为 PTX，再生成 cubin。
   - term: NVRTC
     zh: CUDA 运行时编译库
+    keep: true
     see: 10_codegen.md#other-compilers-other-chips
     meaning: NVIDIA's CUDA compiler as a library, which runs inside the calling process.
     zh_meaning: 以库的形式提供的 NVIDIA CUDA 编译器，在调用方的进程内运行。
   - term: pass
     ambiguous: true
     zh: 编译遍
+    keep: true
     see: 06_passes.md#running-a-pass
     meaning: 'One step of the compiler: a function from IR to IR.'
     zh_meaning: 编译器的一个步骤，即从 IR 到 IR 的函数。
   - term: pass option
-    zh: 编译遍选项
+    zh: pass 选项
     see: 06_passes.md#setting-options
     meaning: A named setting that passes read, given to `tilelang.jit` in `pass_configs`.
     zh_meaning: 供编译遍读取的具名设置，通过 `pass_configs` 传给 `tilelang.jit`。
   - term: pass trace
-    zh: 编译遍追踪记录
+    zh: pass 跟踪记录
     see: 19_debugging.md#5-which-pass
     meaning: The IR as it stands after every pass, kept so that you can see which one made a change.
     zh_meaning: 每个编译遍之后的 IR 的记录，用来查明某处改动出自哪一遍。
   - term: PrimFunc
     zh: 原语函数
+    keep: true
     see: 01_from_python_to_cubin.md#1-trace
     meaning: One function in TIR, with its parameters, buffers, attributes and body. An IRModule holds one or more.
     zh_meaning: TIR 中的一个函数，包括参数、缓冲区、属性和函数体。一个 IRModule 包含一个或多个这样的函数。
   - term: PTX
     zh: 并行线程执行指令集
+    keep: true
     see: 10_codegen.md#from-cuda-to-ptx
     meaning: NVIDIA's portable assembly language, between CUDA C++ and machine code.
     zh_meaning: NVIDIA 的可移植汇编语言，介于 CUDA C++ 与机器码之间。
   - term: ptxas
     zh: PTX 汇编器
+    keep: true
     see: 10_codegen.md#from-ptx-to-sass
     meaning: The part of nvcc that turns PTX into machine code, and assigns the registers.
     zh_meaning: nvcc 中把 PTX 变成机器码并分配寄存器的部分。
@@ -556,12 +601,13 @@ compiler:
     zh_meaning: 复现已修复缺陷的测试，防止该缺陷再次出现而无人察觉。
   - term: replication
     also: [replicated]
-    zh: 多副本存放
+    zh: 复制存放
     see: 08_layouts.md#replication
     meaning: Several threads each hold a copy of the same element of a fragment.
     zh_meaning: 片段的同一个元素由多个线程各持有一份副本。
   - term: SASS
     zh: GPU 机器指令
+    keep: true
     see: 10_codegen.md#from-ptx-to-sass
     meaning: The machine instructions that an NVIDIA GPU really runs, written as text.
     zh_meaning: NVIDIA GPU 实际执行的机器指令的文本形式。
@@ -574,16 +620,19 @@ compiler:
   - term: span
     ambiguous: true
     zh: 源码位置
+    keep: true
     see: 05_tir.md#from-a-node-to-its-source
     meaning: The place in your Python that a statement of the IR came from.
     zh_meaning: IR 语句在 Python 源代码中对应的位置。
   - term: SSA
     zh: 静态单赋值
+    keep: true
     see: E_compiler_background.md#one-name-one-value
     meaning: 'Static single assignment: a form of IR in which each variable is defined exactly once.'
     zh_meaning: IR 的一种形式，其中每个变量恰好只定义一次。
   - term: swizzle
     zh: 地址重排
+    keep: true
     see: 08_layouts.md#the-gemms-swizzle
     meaning: 'A shuffling of a tile''s places in shared memory that avoids bank conflicts. `T.use_swizzle` means something else: the order in which blocks take tiles.'
     zh_meaning: 为避免存储体冲突而打乱分块在共享内存中的存放位置。`T.use_swizzle` 则另有所指：线程块领取分块的顺序。
@@ -595,21 +644,25 @@ compiler:
     zh_meaning: 编译器为之生成代码的对象，由种类（如 CUDA）和架构组成。
   - term: TIR
     zh: 张量中间表示
+    keep: true
     see: 05_tir.md#why-a-compiler-needs-a-tree
     meaning: 'The IR that TileLang takes from TVM: a tree of loops, buffers and expressions.'
     zh_meaning: TileLang 沿用自 TVM 的 IR，是由循环、缓冲区和表达式构成的树。
   - term: Triton
     zh: Triton 语言
+    keep: true
     see: D_ecosystem.md#triton
     meaning: Another language for GPU kernels that is embedded in Python, and in which you also write what one block does.
     zh_meaning: 另一种嵌入在 Python 中的 GPU 内核语言，同样以线程块为单位编写程序。
   - term: TVM
     zh: TVM 编译器框架
+    keep: true
     see: D_ecosystem.md#tvm-and-bitblas
     meaning: The open-source compiler for tensor programs on which TileLang is built.
     zh_meaning: 开源的张量程序编译器，TileLang 以它为基础。
   - term: TVMScript
     zh: TVMScript 文本格式
+    keep: true
     see: 05_tir.md#reading-a-dump
     meaning: The Python-like text in which TIR is printed.
     zh_meaning: 打印 TIR 时使用的、形似 Python 的文本。
@@ -627,6 +680,7 @@ compiler:
     zh_meaning: 用一条指令处理多个相邻元素，例如一次加载 16 个字节。
   - term: visitor
     zh: 访问者
+    keep: true
     see: 06_passes.md#a-pass-that-reads
     meaning: An object that walks a tree of IR, with a method for each kind of node.
     zh_meaning: 遍历 IR 树的对象，每种节点对应它的一个方法。
@@ -650,6 +704,7 @@ speed:
     zh_meaning: 内存每秒能够传输的字节数。
   - term: Carver
     zh: Carver 分块推荐工具
+    keep: true
     see: D_ecosystem.md#carver-or-the-autotuner
     meaning: TileLang's tool that suggests tile sizes from a model of the GPU, with no compiling or timing.
     zh_meaning: TileLang 的工具，依据 GPU 的模型推荐分块大小，无须编译或计时。
@@ -660,16 +715,19 @@ speed:
     zh_meaning: 性能受限于运算速度，而不是访存速度。
   - term: cuBLAS
     zh: cuBLAS 库
+    keep: true
     see: D_ecosystem.md#the-vendors-libraries-and-torchcompile
     meaning: NVIDIA's library of matrix multiplications, which `torch.matmul` calls.
     zh_meaning: NVIDIA 的矩阵乘法库，`torch.matmul` 调用的就是它。
   - term: CUDA graph
     zh: CUDA 图
+    keep: true
     see: 11_jit.md#cuda-graphs
     meaning: A recorded series of launches that one call replays, with no Python in between.
     zh_meaning: 录制下来的一系列内核启动，一次调用即可重放，中间不经过 Python。
   - term: cuDNN
     zh: cuDNN 库
+    keep: true
     see: 16_flash_attention.md#the-result
     meaning: NVIDIA's library of neural-network kernels, attention among them.
     zh_meaning: NVIDIA 的神经网络内核库，其中包含注意力的实现。
@@ -681,6 +739,7 @@ speed:
   - term: epilogue
     ambiguous: true
     zh: 收尾段
+    keep: true
     see: 09_pipelining.md#the-rewrite
     meaning: Of a pipelined loop, the last trips, which load nothing. Of a GEMM, what is done to the accumulator before it is stored.
     zh_meaning: 对流水线循环而言，指不再加载数据的最后几次迭代；对 GEMM 而言，指写回之前对累加器所做的处理。
@@ -691,6 +750,7 @@ speed:
     zh_meaning: 一种编译选项：牺牲某些函数最后几位的精度来换取速度。
   - term: FLOP
     zh: 浮点运算
+    keep: true
     see: 02_how_a_gpu_runs_a_kernel.md#two-counts-give-the-time
     meaning: One floating-point operation. A multiplication with an addition counts as two.
     zh_meaning: 一次浮点运算。一次乘加计为两次。
@@ -701,6 +761,7 @@ speed:
     zh_meaning: 在一个内核中完成多个操作，使中间结果不必写入全局内存。
   - term: GEMM
     zh: 通用矩阵乘法
+    keep: true
     see: 01_from_python_to_cubin.md#a-kernel-that-needs-tiles
     meaning: 'General matrix multiplication: an M × K matrix times a K × N one.'
     zh_meaning: M × K 的矩阵与 K × N 的矩阵相乘。
@@ -715,18 +776,19 @@ speed:
     meaning: Limited by the speed of memory, and not of arithmetic.
     zh_meaning: 性能受限于访存速度，而不是运算速度。
   - term: parity
-    zh: 奇偶位
+    zh: 奇偶相位
     see: 09_pipelining.md#parity
     meaning: The one bit by which a thread says which phase of an mbarrier it is waiting for.
     zh_meaning: 一个比特，线程用它指明自己在等待 mbarrier 的哪一个相位（phase）。
   - term: persistent kernel
     also: [persistent]
-    zh: 持久化内核
+    zh: 持久化 kernel
     see: 17_hopper.md#rung-7-persistence
     meaning: A kernel that launches only as many blocks as run at once, each of which loops over many tiles.
     zh_meaning: 启动的线程块数量不超过 GPU 能同时运行的数量，每个线程块循环处理多个分块。
   - term: ping-pong
     zh: 乒乓调度
+    keep: true
     see: 17_hopper_attention.md#ping-pong
     meaning: Two warpgroups take turns at the tensor cores, each doing its other work while the other multiplies.
     zh_meaning: 两个线程束组轮流使用张量核心，一方做乘法时另一方做其他工作。
@@ -739,11 +801,13 @@ speed:
     zh_meaning: 在线程束特化中，生产者线程束加载分块，消费者线程束用它们进行计算。
   - term: prologue
     zh: 序言段
+    keep: true
     see: 09_pipelining.md#the-rewrite
     meaning: The loads that start before a pipelined loop, to fill its stages.
     zh_meaning: 流水线循环开始之前先发出的加载，用来填满各级。
   - term: roofline
     zh: 屋顶线模型
+    keep: true
     see: 12_measuring.md#the-roofline
     meaning: A chart of the highest speed that a GPU allows at each arithmetic intensity.
     zh_meaning: 表示 GPU 在各种计算强度下所能达到的最高速度的图。
@@ -755,6 +819,7 @@ speed:
     zh_meaning: 改写循环，使其在计算当前分块的同时加载后续迭代的分块。
   - term: split-K
     zh: K 维切分
+    keep: true
     see: 13_gemm.md#split-k
     meaning: Dividing a GEMM's sum over K among several blocks, and adding their results.
     zh_meaning: 把 GEMM 沿 K 维的求和分给多个线程块，再把结果相加。
@@ -765,12 +830,13 @@ speed:
     meaning: One of the copies of a buffer that a pipelined loop has in use at once. `num_stages` counts them.
     zh_meaning: 流水线循环同时使用的多份缓冲区之一，份数由 `num_stages` 指定。
   - term: warp specialization
-    zh: 线程束特化
+    zh: warp 特化
     see: 09_pipelining.md#hopper-one-team-copies-another-multiplies
     meaning: 'Giving a block''s warps different jobs: some only load, and others only compute.'
     zh_meaning: 让线程块中的线程束分工：一部分只负责加载，另一部分只负责计算。
   - term: wave
     zh: 波次
+    keep: true
     see: 13_gemm.md#waves
     meaning: As many blocks as the GPU runs at once. A last wave that is partly empty leaves SMs idle.
     zh_meaning: GPU 一次能同时运行的一批线程块。最后一个波次不满时，部分 SM 会空闲。
@@ -789,11 +855,13 @@ models:
     zh_meaning: 每个词元按自己的查询与各词元的键的匹配程度，对它们的值做加权平均。
   - term: autocast
     zh: 自动混合精度
+    keep: true
     see: 25_gradients.md#autocast
     meaning: PyTorch's mode in which weights stay in float32, and are converted to 16 bits for each product.
     zh_meaning: PyTorch 的一种模式：权重保持 float32，每次做矩阵乘法时才转换为 16 位。
   - term: autograd
     zh: 自动求导
+    keep: true
     see: 25_gradients.md#the-vector-jacobian-product
     meaning: The part of PyTorch that records each operator as it runs, and later calls their backward functions in reverse order.
     zh_meaning: PyTorch 中记录每个算子的执行、随后按相反顺序调用其反向函数的部分。
@@ -825,6 +893,7 @@ models:
     zh_meaning: 语言模型中反复堆叠的单元：先做注意力，再经过前馈层，二者各带归一化和残差连接。
   - term: embedding
     zh: 嵌入
+    keep: true
     see: H_attention_background.md#from-words-to-vectors
     meaning: The vector that stands for a token.
     zh_meaning: 代表一个词元的向量。
@@ -835,11 +904,13 @@ models:
     zh_meaning: 解码器块中单独处理每个词元的部分，由矩阵乘法和激活函数构成。
   - term: Flash-Decoding
     zh: Flash-Decoding 算法
+    keep: true
     see: 23_decoding.md#flash-decoding-split-the-keys
     meaning: Attention for one query, in which several blocks each take a part of the keys, and a second kernel merges their results.
     zh_meaning: 针对单个查询的注意力：多个线程块各处理一部分键，再由第二个核函数合并结果。
   - term: FlashAttention
     zh: FlashAttention 算法
+    keep: true
     see: 16_flash_attention.md#one-more-thing-to-rescale
     meaning: Attention computed a tile at a time with online softmax, so that the matrix of scores is never stored.
     zh_meaning: 借助在线 softmax 逐个分块地计算注意力，从而不必存储整个分数矩阵。
@@ -867,16 +938,19 @@ models:
     zh_meaning: 并行计算的多个注意力之一，各自处理向量的一部分。
   - term: KV cache
     zh: 键值缓存
+    keep: true
     see: H_attention_background.md#the-kv-cache
     meaning: The keys and values of earlier tokens, kept so that each new token need not compute them again.
     zh_meaning: 保存下来的先前词元的键和值，生成新词元时不必重新计算。
   - term: logit
     zh: 未归一化分数
+    keep: true
     see: 19_debugging.md#the-hunt
     meaning: A model's score for one class, before softmax.
     zh_meaning: 模型在 softmax 之前为某个类别给出的分数。
   - term: online softmax
     zh: 在线 softmax
+    keep: true
     see: 15_online_softmax.md#two-passes
     meaning: Softmax with a running maximum and sum. The sum is rescaled whenever the maximum grows.
     zh_meaning: 一边读取一边维护最大值与总和的 softmax。每当最大值增大，就重新缩放总和。
@@ -901,6 +975,7 @@ models:
     zh_meaning: 注意力从每个词元得到的三个向量，分别表示它要找什么、凭什么被找到，以及它提供什么。
   - term: ReLU
     zh: 线性整流函数
+    keep: true
     see: 01_from_python_to_cubin.md#a-kernel-that-needs-tiles
     meaning: The function max(x, 0).
     zh_meaning: 函数 max(x, 0)。
@@ -911,6 +986,7 @@ models:
     zh_meaning: 把一层的输入加到它的输出上。
   - term: RMSNorm
     zh: 均方根归一化
+    keep: true
     see: 14_autotuning_and_fusion.md#rmsnorm
     meaning: Dividing each row by its root mean square, then multiplying by a weight for each column.
     zh_meaning: 把每一行除以它的均方根，再逐列乘以权重。
@@ -927,16 +1003,19 @@ models:
     zh_meaning: 规定每个查询只关注最近的固定数量的键。
   - term: softmax
     zh: softmax 函数
+    keep: true
     see: H_attention_background.md#one-token-by-hand
     meaning: 'Turns a row of scores into positive weights that sum to 1: each one''s exponential, over the sum of them all.'
     zh_meaning: 把一行分数变成总和为 1 的正权重：先对每个分数取指数，再除以这些指数值之和。
   - term: SwiGLU
     zh: SwiGLU 激活函数
+    keep: true
     see: 24_language_model.md#swiglu
     meaning: The activation in Llama's feed-forward layer. It multiplies one product's result by the SiLU of another's.
     zh_meaning: Llama 前馈层的激活函数：把一个矩阵乘积的结果与另一个结果的 SiLU 逐元素相乘。
   - term: token
     zh: 词元
+    keep: true
     see: H_attention_background.md#from-words-to-vectors
     meaning: 'A word or a piece of one: the unit in which a language model reads and writes.'
     zh_meaning: 一个词或词的一部分，是语言模型读写文本的单位。
@@ -949,6 +1028,7 @@ models:
 numbers:
   - term: bfloat16
     zh: bfloat16 格式
+    keep: true
     see: G_python_and_pytorch.md#dtypes
     meaning: A 16-bit float with the range of float32, and three bits less precision than float16.
     zh_meaning: 16 位浮点格式，范围与 float32 相同，精度比 float16 少三位。
@@ -960,6 +1040,7 @@ numbers:
     zh_meaning: 把量化后的编码还原为它们所代表的数值。
   - term: FP8
     zh: 8 位浮点
+    keep: true
     see: 18_quantization.md#the-formats
     meaning: Floats of 8 bits. The format e4m3 has four bits of exponent and three of mantissa, and e5m2 has five and two.
     zh_meaning: 8 位的浮点格式。e4m3 有四位指数和三位尾数，e5m2 有五位指数和两位尾数。
@@ -981,6 +1062,7 @@ numbers:
     zh_meaning: 浮点数中决定精度的那些位。决定范围的是指数位。
   - term: MXFP4
     zh: 微缩放 4 位浮点
+    keep: true
     see: 18_quantization.md#mxfp4
     meaning: Floats of 4 bits, in blocks of 32 that share one scale, which is a power of two.
     zh_meaning: 4 位浮点格式，每 32 个数共用一个缩放因子，该因子是 2 的幂。
@@ -1018,16 +1100,19 @@ numbers:
     zh_meaning: 加宽有符号整数时，把最高位复制到所有新增的高位。
   - term: TF32
     zh: TF32 格式
+    keep: true
     see: I_error_catalogue.md#gemm-tf32
     meaning: 'The form in which tensor cores multiply float32: its range, but only 10 of its 23 bits of mantissa.'
     zh_meaning: 张量核心做 float32 乘法时使用的格式：范围不变，但 23 位尾数只保留 10 位。
   - term: ulp
     zh: 末位单位
+    keep: true
     see: G_python_and_pytorch.md#dtypes
     meaning: 'A unit in the last place: the gap between a float and the next one. The ulp of 1 is called epsilon.'
     zh_meaning: 一个浮点数与下一个浮点数之间的间隔。1 的末位单位称为机器精度（epsilon）。
   - term: W4A16
     zh: 4 位权重、16 位激活
+    keep: true
     see: 18_quantization.md#w4a16-four-bit-weights
     meaning: A multiplication whose weights have 4 bits and whose activations have 16.
     zh_meaning: 权重为 4 位、激活值为 16 位的乘法。

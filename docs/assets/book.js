@@ -22,3 +22,16 @@ const openTarget = () => {
 };
 openTarget();
 addEventListener("hashchange", openTarget);
+
+// The language switch leads to the section that is being read. Both editions have the same anchors.
+const sectionInView = () => {
+  const top = (element) => element.getBoundingClientRect().top;
+  const named = document.getElementById(decodeURIComponent(location.hash.slice(1)));
+  if (named && top(named) >= 0 && top(named) < innerHeight) return named.id;
+  const headings = [...document.querySelectorAll("article :is(h2, h3, h4)[id]")];
+  return (scrollY && headings.findLast((each) => each.offsetParent && top(each) < innerHeight / 4)?.id) || "";
+};
+const otherEdition = document.querySelector(".language-switch");
+for (const event of ["pointerdown", "click"]) {
+  otherEdition?.addEventListener(event, () => (otherEdition.hash = sectionInView()));
+}

@@ -1,7 +1,8 @@
 // The error catalogue's box: the entries for a pasted message or a symptom, and where else to look.
+import { _, pieces } from "./say.js";
 import { address, element, sections } from "./search/book.js";
 import { letters, messageIn, quoting } from "./search/messages.js";
-import { COMMON, analyse, words } from "./search/words.js";
+import { COMMON, analyse, withoutQuestion, words } from "./search/words.js";
 
 const finder = document.querySelector(".error-finder");
 const box = finder.querySelector("textarea");
@@ -34,7 +35,7 @@ const symptoms = [...document.querySelectorAll("#symptoms tbody tr")].map(({ cel
 /** From the surest test to the loosest. The first that finds anything decides. */
 const onThisPage = (text) => {
   const [pasted, message] = [letters(text), letters(messageIn(text))];
-  const typed = keys(messageIn(text));
+  const typed = keys(withoutQuestion(messageIn(text)));
   const wanted = typed.filter((key) => !COMMON.has(key));
   const hasAll = (have) => wanted.length > 0 && wanted.every((key) => have.includes(key));
   // "Out of memory" is a phrase. Its words are in many entries, and mean nothing apart.
@@ -63,17 +64,20 @@ const show = async () => {
   if (text !== box.value) return;
 
   const items = found.slice(0, MOST).map(({ href, title }) => element("li", {}, link(href, title)));
-  if (found.length > MOST) items.push(element("li", {}, `and ${found.length - MOST} more`));
-  const verdict = here ? [] : [found.length ? "The book prints a message like this in:" : "No entry matches."];
+  if (found.length > MOST) items.push(element("li", {}, _("and {{1}} more", found.length - MOST)));
+  const verdict = here ? [] : [found.length ? _("The book prints a message like this in:") : _("No entry matches.")];
   results.replaceChildren(
     ...verdict.map((sentence) => element("p", {}, sentence)),
     ...(items.length ? [element("ul", {}, ...items)] : []),
     element("p", { className: "onward" },
-      found.length ? "If that is not it, " : "You can ",
-      link(address("", { q: messageIn(text) }), "search the whole book"), ", look through ",
-      link("#symptoms", "the symptoms"), ", run ",
-      link(address("explain/"), "tilebook explain"), " on your file, or follow ",
-      link(address("19_debugging/"), "chapter 19's method"), "."),
+      ...pieces(
+        _("{{1}} {{2}}, look through {{3}}, run {{4}} on your file, or follow {{5}}."),
+        found.length ? _("If that is not it,") : _("You can"),
+        link(address("", { q: messageIn(text) }), _("search the whole book")),
+        link("#symptoms", _("the symptoms")),
+        link(address("explain/"), "tilebook explain"),
+        link(address("19_debugging/"), _("chapter 19's method")),
+      )),
   );
 };
 

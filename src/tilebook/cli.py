@@ -65,16 +65,32 @@ def _serve(args: argparse.Namespace) -> int:
     return _mkdocs("serve", "--livereload", "--no-strict", "--dev-addr", address)
 
 
+def _draft(site: Path) -> int:
+    """Build both editions at once, and put the Chinese inside the English."""
+    from tilebook.site.translation import editions
+
+    site.mkdir()
+    chinese = site.with_name(editions.LANGUAGE)
+    with editions.start(paths.CONFIG, chinese) as child:
+        try:
+            status = _mkdocs("build", "--strict", "--site-dir", str(site)) or child.wait()
+        finally:
+            child.kill()
+    if status == 0:
+        chinese.rename(site / chinese.name)
+    return status
+
+
 def _build(args: argparse.Namespace) -> int:
     output = OutputFolder(Path(os.path.realpath(args.output)))
     if output.path.is_relative_to(paths.DOCS.resolve()):
         return _fail(f"{output.path} is among the book's own pages. Name another folder with -o.")
     try:
         output.check()
-        with tempfile.TemporaryDirectory(prefix="tilebook-") as draft:
-            if status := _mkdocs("build", "--strict", "--site-dir", draft):
+        with tempfile.TemporaryDirectory(prefix="tilebook-") as drafts:
+            if status := _draft(draft := Path(drafts, "site")):
                 return status
-            saved = output.fill(Path(draft))
+            saved = output.fill(draft)
     except Refusal as refusal:
         return _fail(str(refusal))
     except OSError as error:

@@ -1,4 +1,5 @@
 // The search box in the header: opening it, its keys, and the words that it carries to the next page.
+import { _ } from "../say.js";
 
 const open = document.querySelector("#__search"); // Material's styles show the results while this is checked
 const search = document.querySelector(".md-search");
@@ -18,7 +19,7 @@ const show = async () => {
   try {
     if (query.trim()) answer = await (await engine()).results(query);
   } catch {
-    answer.status = "The index could not be loaded. Check the connection, and type again.";
+    answer.status = _("The index could not be loaded. Check the connection, and type again.");
   }
   if (query !== box.value) return;
   status.textContent = answer.status;

@@ -1,5 +1,5 @@
 // Rank the book's sections for a query: BM25, over the fields that site/search_index.py explains.
-import { COMMON, analyse, isName, words } from "./words.js";
+import { COMMON, analyse, isChinese, isName, withoutQuestion, words } from "./words.js";
 
 // What one occurrence is worth. Only running text is discounted for its length.
 const WEIGHT = { title: 9, cited: 4, defines: 4, prose: 1, page: 0.4, code: 0.25, printed: 0.15 };
@@ -57,11 +57,11 @@ export class Ranker {
   /** The keys that a word of a query stands for: its own, or else those that it starts or misspells. */
   #meanings(word) {
     const { key, names } = analyse(word);
-    if (this.#worth.has(key)) return [key];
+    if (this.#worth.has(key) && !(isChinese(key) && key.length === 1)) return [key];
     const all = [...this.#worth.keys()];
     const typed = word.toLowerCase();
     const guesses = [
-      (known) => known.startsWith(key),
+      (known) => (isChinese(key) ? known.includes(key) : known.startsWith(key)),
       (known) => !isName(word) && known.length > 4 && typed.startsWith(known) && typed.length < known.length + 5, // "pipelini"
       (known) => key.length > 4 && oneEditApart(key, known),
       (known) => names.includes(known) && typed.endsWith(known), // `kernel.get_kernel_source`
@@ -76,7 +76,7 @@ export class Ranker {
   /** The sections that fit, the best first; the keys that matched; and the words that are nowhere as they were typed. */
   search(query) {
     const asFlag = (word) => (this.#worth.has(`--${word}`) ? `--${word}` : word);
-    const typed = words(query.replace(/(?<![\w-])-?(\w+(?:-\w+)+)/g, (_, word) => asFlag(word))).slice(0, MOST_WORDS);
+    const typed = words(withoutQuestion(query).replace(/(?<![\w-])-?(\w+(?:-\w+)+)/g, (_, word) => asFlag(word))).slice(0, MOST_WORDS);
     const telling = typed.filter((word) => !COMMON.has(word.toLowerCase()));
     const terms = [...new Set(telling.length ? telling : typed)].map((word) => {
       const keys = this.#meanings(word);
@@ -114,7 +114,8 @@ export class Ranker {
     return {
       sections: scored.filter(([, value]) => terms.length === 1 || value > scored[0][1] / 25).map(([section]) => section),
       keys: new Set(present.flatMap((term) => term.keys)),
-      missing: terms.filter(({ word, keys }) => !keys.some((key) => key.startsWith(analyse(word).key))).map((term) => term.word),
+      // A pair of characters may straddle two words, so its absence says nothing.
+      missing: terms.filter(({ word, keys }) => !isChinese(word) && !keys.some((key) => key.startsWith(analyse(word).key))).map((term) => term.word),
     };
   }
 }

@@ -1,8 +1,9 @@
 // Turn what was typed into a list of links.
+import { _ } from "../say.js";
 import { address, element, sections } from "./book.js";
 import { looksLikeError, messageIn, quoting } from "./messages.js";
 import { Ranker } from "./rank.js";
-import { analyse, places } from "./words.js";
+import { analyse, places, words } from "./words.js";
 
 const MOST = 30;
 const MOST_QUOTING = 3;
@@ -31,12 +32,14 @@ const matches = (text, keys) => places(text, keys).map((place) => text.slice(...
 /** The first paragraph, or failing that the line of a listing, that has most of the words. */
 const teaser = (section, keys) => {
   const lines = ["prose", "printed", "code"].flatMap((field) => section[field]?.split("\n") ?? []);
-  const counts = lines.map((line) => new Set(matches(line, keys).map((word) => analyse(word).key)).size);
+  const counts = lines.map((line) => new Set(matches(line, keys).flatMap(words).map((word) => analyse(word).key)).size);
   const line = lines[counts.indexOf(Math.max(...counts))] ?? "";
   const first = places(line, keys)[0]?.[0] ?? 0;
-  const start = first < TEASER / 2 ? 0 : line.lastIndexOf(" ", first - TEASER / 4) + 1 || first;
-  const shown = line.slice(start, start + TEASER);
-  return (start ? "… " : "") + (start + TEASER < line.length ? `${shown.replace(/ \S*$/, "")} …` : shown);
+  const length = /\p{sc=Han}/u.test(line) ? TEASER / 2 : TEASER; // its characters are twice as wide
+  const gap = Math.max(...[..." ，。"].map((mark) => line.lastIndexOf(mark, first - length / 4))) + 1;
+  const start = first < length / 2 ? 0 : gap > first - 0.75 * length && gap ? gap : first;
+  const shown = line.slice(start, start + length);
+  return (start ? "… " : "") + (start + length < line.length ? `${shown.replace(/ [!-~]*$/, "")} …` : shown);
 };
 
 const item = (href, place, title, text) =>
@@ -61,15 +64,16 @@ export const results = async (query) => {
 
   if (isError) {
     const catalogue = address("I_error_catalogue/", { message: query.slice(-2000) });
-    const text = "It takes a message or a whole traceback, and lists the mistakes that have none.";
-    items.splice(quoted.length, 0, item(catalogue, "", ["Look this up in the error catalogue"], [text]));
+    const text = _("It takes a message or a whole traceback, and lists the mistakes that have none.");
+    items.splice(quoted.length, 0, item(catalogue, "", [_("Look this up in the error catalogue")], [text]));
   } else if (!found.length) {
     items.push(
-      item(address("recipes/"), "", ["Browse the recipes"], ["Tasks, and the sections that teach them."]),
-      item(address("I_error_catalogue/"), "", ["Browse the error catalogue"], ["Messages and symptoms, and their fixes."]),
+      item(address("recipes/"), "", [_("Browse the recipes")], [_("Tasks, and the sections that teach them.")]),
+      item(address("I_error_catalogue/"), "", [_("Browse the error catalogue")], [_("Messages and symptoms, and their fixes.")]),
     );
   }
-  let status = found.length > MOST ? `The best ${MOST} of ${found.length} sections` : `${found.length || "No"} section${found.length > 1 ? "s" : ""}`;
-  if (missing.length && !isError) status += `. Not in the book: ${missing.slice(0, 4).join(", ")}`;
-  return { items, status };
+  const few = [_("No section"), _("1 section")][found.length] ?? _("{{1}} sections", found.length);
+  const counted = found.length > MOST ? _("The best {{1}} of {{2}} sections", MOST, found.length) : few;
+  const lacks = missing.length && !isError;
+  return { items, status: lacks ? _("{{1}}. Not in the book: {{2}}", counted, missing.slice(0, 4).join(", ")) : counted };
 };

@@ -1,11 +1,24 @@
 // What a word is. The index, the query and the highlighting all split text here.
 
-// A flag; a Chinese character, since that script has no spaces; or a word, which may be a dotted name.
+// A flag; a run of Chinese; or a word, which may be a dotted name.
 const LETTER = String.raw`(?:(?!\p{sc=Han})[\p{L}\p{N}_])`;
 const TOKEN = new RegExp(
-  String.raw`(?<![\w-])--[a-z]\w*(?:-\w+)*|\p{sc=Han}|${LETTER}+(?:\.[A-Za-z_]\w*)*`,
+  String.raw`(?<![\w-])--[a-z]\w*(?:-\w+)*|\p{sc=Han}+|${LETTER}+(?:\.[A-Za-z_]\w*)*`,
   "gu",
 );
+
+export const isChinese = (word) => /^\p{sc=Han}/u.test(word);
+
+/** Each word and its place. Chinese has no spaces, so there each two neighbours count as a word. */
+const tokens = (text) =>
+  [...text.matchAll(TOKEN)].flatMap(({ 0: word, index }) =>
+    isChinese(word) && word.length > 2
+      ? Array.from({ length: word.length - 1 }, (_, i) => [word.slice(i, i + 2), index + i])
+      : [[word, index]]);
+
+/** A query without the Chinese words that only make it a question, as COMMON has the English ones. */
+export const withoutQuestion = (query) =>
+  query.replace(/为什么|是什么|什么是|怎么办|怎么|怎样|如何|什么|我的|[的吗呢]/g, " ").trim() || query;
 
 export const COMMON = new Set(
   `a about am an and any are as at be been but by can could did do does for from get had has have how
@@ -53,13 +66,17 @@ export const analyse = (word) => {
   return known.get(word);
 };
 
-export const words = (text) => text.match(TOKEN) ?? [];
+export const words = (text) => tokens(text).map(([word]) => word);
 
 /** The start and end of each word that has one of these keys, or holds a name that has. */
 export const places = (text, keys) =>
-  [...text.matchAll(TOKEN)]
+  tokens(text)
     .filter(([word]) => {
       const { key, names } = analyse(word);
       return keys.has(key) || names.some((name) => keys.has(name));
     })
-    .map(({ 0: word, index }) => [index, index + word.length]);
+    .reduce((found, [word, index]) => {
+      const start = found.at(-1)?.[1] > index ? found.pop()[0] : index; // Chinese pairs overlap
+      found.push([start, index + word.length]);
+      return found;
+    }, []);

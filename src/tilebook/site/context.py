@@ -3,6 +3,7 @@
 import hashlib
 import logging
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -55,12 +56,16 @@ class Html(str):
         return f"tilebookhtml{key}lmthkoobelit"
 
 
+class Verbatim(str):
+    """Markdown that is already in the page's language."""
+
+
 _HELD: dict[str, str] = {}
 
 
-def release_html(page: str) -> str:
+def release_html(page: str, translate: Callable[[str], str] = str) -> str:
     held = r"(?:<p>)?tilebookhtml([0-9a-f]*)lmthkoobelit(?:</p>)?"
-    return re.sub(held, lambda word: _HELD[word[1]], page)
+    return re.sub(held, lambda word: translate(_HELD[word[1]]), page)
 
 
 @dataclass(frozen=True)
@@ -68,6 +73,7 @@ class Context:
     docs: Path
     page: str  # the page's source, relative to `docs`
     headline_gpu: str  # the GPU whose figures the prose quotes
+    language: str = "en"
 
     @property
     def records(self) -> Records:

@@ -25,8 +25,13 @@ def _registry() -> dict[str, Callable[..., object]]:
     return directives.REGISTRY
 
 
-def expand(markdown: str, context: Context) -> str:
-    """A directive that fails logs a warning, which fails a strict build but not a preview."""
+def expand(
+    markdown: str, context: Context, translate: Callable[[object], object] | None = None
+) -> str:
+    """A directive that fails logs a warning, which fails a strict build but not a preview.
+
+    `translate` is given each value, unless that stands in inline code or is a link's target.
+    """
     jinja = jinja2.Environment(undefined=jinja2.StrictUndefined, optimized=False)
     jinja.globals |= {name: partial(function, context) for name, function in _registry().items()}
 
@@ -36,6 +41,9 @@ def expand(markdown: str, context: Context) -> str:
             value = jinja.compile_expression(expression, undefined_to_none=False)()
             if value is None:
                 raise LookupError("it has no value")
+            before = markdown[markdown.rfind("\n", 0, match.start()) + 1 : match.start()]
+            if translate and before.count("`") % 2 == 0 and not before.endswith("]("):
+                value = translate(value)
             text = value.held() if isinstance(value, Html) else str(value)
         except (LookupError, ValueError, TypeError, OSError, jinja2.TemplateError) as error:
             line = markdown.count("\n", 0, match.start()) + 1

@@ -25,6 +25,7 @@ class Term:
     zh_meaning: str
     also: Sequence[str] = ()
     ambiguous: bool = False  # an everyday word, or one with several meanings
+    keep: bool = False  # the Chinese edition writes it in English, as engineers say it
 
     @property
     def anchor(self) -> str:
@@ -33,6 +34,17 @@ class Term:
     @property
     def spellings(self) -> list[str]:
         return [*([] if self.ambiguous else [self.term]), *self.also]
+
+    def spellings_in(self, language: str) -> list[str]:
+        """One character is part of too many other words, and two are if the term is ambiguous."""
+        if language == "en" or self.keep:
+            return self.spellings
+        return [self.zh] * (len(self.zh) > 1 + self.ambiguous)
+
+    def tip(self, language: str) -> str:
+        other = self.zh if self.keep else self.term
+        text = f"{self.meaning} ({self.zh})" if language == "en" else f"{other}：{self.zh_meaning}"
+        return text.replace("`", "")
 
 
 @lru_cache(maxsize=1)
@@ -46,19 +58,21 @@ def terms(docs: Path) -> tuple[Term, ...]:
     return _load(path, path.stat().st_mtime_ns) if path.is_file() else ()
 
 
-def with_tooltips(page: str, known: Sequence[Term], glossary_url: str) -> str:
+def with_tooltips(page: str, known: Sequence[Term], glossary_url: str, language: str = "en") -> str:
     """Link the first use of each term in some HTML, unless the page defines it there in italics."""
     by_spelling = {
         start + spelling[1:]: term
         for term in known
-        for spelling in term.spellings
+        for spelling in term.spellings_in(language)
         for start in (spelling[0], spelling[0].upper())
     }
     if not by_spelling:
         return page
     longest_first = sorted(by_spelling, key=len, reverse=True)
     words = "|".join(r"\s+".join(map(re.escape, each.split())) for each in longest_first)
-    pattern = rf"{_NOT_PROSE}|<[^>]*>|(?<![\w./-])(?P<word>{words})s?(?![\w/-])"
+    # Chinese has no spaces, so only Latin letters can show that a word goes on.
+    start, end = r"(?:(?<![\w./-])|(?=[^\0-~]))", r"(?:(?![\w/-])|(?<=[^\0-~]))"
+    pattern = rf"{_NOT_PROSE}|<[^>]*>|(?a:{start})(?P<word>{words})s?(?a:{end})"
     seen: set[str] = set()
 
     def mark(match: re.Match[str]) -> str:
@@ -68,7 +82,7 @@ def with_tooltips(page: str, known: Sequence[Term], glossary_url: str) -> str:
         seen.add(term.term)
         if page.endswith("<em>", 0, match.start()):
             return match[0]
-        tip = html.escape(f"{term.meaning.replace('`', '')} ({term.zh})")
+        tip = html.escape(term.tip(language))
         link = f'<a class="term" href="{glossary_url}#{term.anchor}">'
         return f'{link}<abbr title="{tip}">{match[0]}</abbr></a>'
 

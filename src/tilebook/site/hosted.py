@@ -12,6 +12,7 @@ from pathlib import Path
 from tilebook.core import explorers, records, storage
 from tilebook.core.model import Explanation
 from tilebook.report.page import render
+from tilebook.site.context import template
 
 
 def url(name: str, arch: str) -> str:
@@ -49,6 +50,12 @@ def pages(docs: Path) -> Iterator[tuple[str, str]]:
             str(address),
             render(shown, back, {at.name: every[at] for at in alike if at != address}),
         )
+
+
+def with_switch(page: str, address: str, language: str) -> str:
+    """An explorer, with a link to itself in the other edition."""
+    link = template("explorer_switch.html", address=address, language=language)
+    return page.replace("</header>", f"{link}\n</header>", 1)
 
 
 def _pages_from_a_child(docs: Path) -> dict[str, str]:

@@ -31,7 +31,13 @@ def absolute_links(markdown: str, page: str, files: Files, site_url: str | None)
     return _RELATIVE_LINK.sub(replace, markdown)
 
 
-def write(page: Page, expand: Callable[[str], str], files: Files, config: MkDocsConfig) -> None:
+def write(
+    page: Page,
+    expand: Callable[[str], str],
+    files: Files,
+    config: MkDocsConfig,
+    say: Callable[[str], str] = str,
+) -> None:
     """Put a notebook beside its page. `expand` resolves a cell's directives and `tl:` links."""
     source = Path(config.docs_dir, page.file.src_uri)
     notebook = nbformat.read(source, as_version=4)
@@ -40,7 +46,10 @@ def write(page: Page, expand: Callable[[str], str], files: Files, config: MkDocs
         text = release_html(expand(cell.source))
         cell.source = absolute_links(text, page.file.src_uri, files, config.site_url)
     book = f"[{config.site_name}]({page.canonical_url})" if config.site_url else config.site_name
+    credit = (
+        say("From {{1}}. {{2}}").replace("{{1}}", book).replace("{{2}}", config.copyright or "")
+    )
     for cell in cells[:1]:  # under the title
-        cell.source = cell.source.replace("\n\n", f"\n\n*From {book}. {config.copyright}*\n\n", 1)
+        cell.source = cell.source.replace("\n\n", f"\n\n*{credit}*\n\n", 1)
     target = Path(page.file.abs_dest_path).with_name(source.name)
     write_file(f"{nbformat.writes(notebook)}\n".encode(), str(target))

@@ -2,6 +2,7 @@
 
 import difflib
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -43,13 +44,13 @@ class SourceIndex:
         url = f"{REPOSITORY}/{'tree' if is_folder else 'blob'}/v{self.version}/{path}"
         return url + f"#L{line}" * bool(line), where
 
-    def link(self, markdown: str, page: str) -> str:
+    def link(self, markdown: str, page: str, say: Callable[[str], str] = str) -> str:
         def replace(match: re.Match[str]) -> str:
             try:
                 url, tooltip = self.resolve(match[1])
             except LookupError as error:
                 log.warning(f"{page}: {error}")
                 return f"]({REPOSITORY})"
-            return f']({url} "{tooltip}")'
+            return f']({url} "{say(tooltip) if " " in tooltip else tooltip}")'
 
         return LINK.sub(replace, markdown)

@@ -1,6 +1,6 @@
 """The entries of the glossary."""
 
-from tilebook.site.context import Context, template
+from tilebook.site.context import Context, Verbatim, template
 from tilebook.site.directives import directive
 from tilebook.site.glossary import terms
 
@@ -11,4 +11,5 @@ def glossary(context: Context, group: str) -> str:
     chosen = [term for term in terms(context.docs) if term.group == group]
     if not chosen:
         raise LookupError(f"the glossary has no group {group!r}")
-    return template("glossary.md", terms=chosen)
+    name = "glossary.md" if context.language == "en" else f"glossary.{context.language}.md"
+    return Verbatim(template(name, terms=chosen))

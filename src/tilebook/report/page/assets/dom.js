@@ -2,6 +2,16 @@
 
 const byId = (id) => document.getElementById(id);
 
+// A copy that a translated edition hosts carries its words. That build finds each call of `_`.
+const WORDS = JSON.parse(byId("words").textContent);
+
+/** A text in the page's language, with each blank that has a value filled. */
+const _ = (text, ...values) =>
+  (Object.hasOwn(WORDS, text) ? WORDS[text] : text).replace(/\{\{(\d+)\}\}/g, (blank, n) => values[n - 1] ?? blank);
+
+/** Sentences in a row. Chinese has no space after its full stop. */
+const sentences = (...parts) => parts.filter(Boolean).join(" ").replace(/(?<=[。；，：]) /g, "");
+
 function element(tag, className, ...children) {
   const node = document.createElement(tag);
   if (className) node.className = className;
@@ -15,7 +25,8 @@ function prose(text, className = "") {
   return element("p", className, ...pieces);
 }
 
-const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+const counted = (count, one, many) => _(count === 1 ? one : many, count.toLocaleString("en"));
+const countedLines = (count) => counted(count, _("{{1}} line"), _("{{1}} lines"));
 
 const clamp = (value, low, high) => Math.max(low, Math.min(high, value));
 

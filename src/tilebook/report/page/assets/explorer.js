@@ -1,12 +1,12 @@
 // The explorer's state, and what follows from it: the stage, the marks and the address.
 
 const ABOUT = {
-  traced: "What running your Python built: the tile program, before any pass has touched it.",
-  cuda: "The C++ that TileLang printed from the last IR, and handed to nvcc.",
-  ptx: "The portable assembly that nvcc made from the CUDA.",
-  sass: "The machine instructions that the GPU runs, disassembled from the cubin. One may be filed under a neighbour's line.",
+  traced: _("What running your Python built: the tile program, before any pass has touched it."),
+  cuda: _("The C++ that TileLang printed from the last IR, and handed to nvcc."),
+  ptx: _("The portable assembly that nvcc made from the CUDA."),
+  sass: _("The machine instructions that the GPU runs, disassembled from the cubin. One may be filed under a neighbour's line."),
 };
-const NOUNS = { traced: "traced IR", passes: "IR", cuda: "CUDA", ptx: "PTX", sass: "SASS" };
+const NOUNS = { traced: _("traced IR"), passes: "IR", cuda: "CUDA", ptx: "PTX", sass: "SASS" };
 
 const data = await unpack(byId("data").textContent);
 const notable = data.passes.filter((run) => run.changed || run.failed);
@@ -44,16 +44,16 @@ function aboutPass(run) {
   if (run.entry) {
     const { summary, url, path, tvmPath } = run.entry;
     const link = Object.assign(element("a", "", path), { href: url });
-    const source = tvmPath ? [`From TVM, in ${tvmPath}. Called in `, link] : [link];
-    parts.push(prose(summary), element("p", "source", ...source));
-  } else parts.push(prose("This pass is not one of those in TileLang's own pipeline."));
+    const source = tvmPath ? [_("From TVM, in {{1}}. Called in", tvmPath), " ", link] : [link];
+    parts.push(prose(_(summary)), element("p", "source", ...source));
+  } else parts.push(prose(_("This pass is not one of those in TileLang's own pipeline.")));
   if (run.failed) {
     const causes = [...document.querySelectorAll(".finding.error .message")];
-    const heading = element("b", "", "Compilation stopped here. Below is the IR that the pass was given.");
+    const heading = element("b", "", _("Compilation stopped here. Below is the IR that the pass was given."));
     parts.push(element("div", "cause", heading, ...causes.map((cause) => cause.cloneNode(true))));
   } else if (run.note) {
-    const hint = run.diff?.raw.length > 1 ? " Choose Raw text to see it." : "";
-    if (state.form === "reading" || !hint) parts.push(prose(run.note + hint, "notice"));
+    const hint = run.diff?.raw.length > 1 && _("Choose Raw text to see it.");
+    if (state.form === "reading" || !hint) parts.push(prose(sentences(_(run.note), hint), "notice"));
   }
   return parts;
 }
@@ -74,11 +74,15 @@ function drawListing(shown) {
   listing.box.scrollTo(0, first ? first.offsetTop - listing.box.clientHeight / 4 : 0);
 
   const unknown = lines.filter((line) => !line.origin && line.tokens.length).length;
-  const foot = ["The second column is the Python line"];
-  if (lines.some((line) => line.origin && !line.origin.startsWith("0:"))) foot.push(", with * in another file");
-  foot.push(unknown ? `; ? marks the ${counted(unknown, "line")} that cannot be attributed.` : ".");
-  if (form === "reading" && shown.folded.length) foot.push(` Folded: ${shown.folded.join(", ")}.`);
-  byId("stage-foot").textContent = foot.join("");
+  const column = lines.some((line) => line.origin && !line.origin.startsWith("0:"))
+    ? _("The second column is the Python line, with * in another file")
+    : _("The second column is the Python line");
+  const folded = form === "reading" ? shown.folded.map((kind) => _(kind)) : [];
+  const kinds = folded.join(_(", "));
+  byId("stage-foot").textContent = sentences(
+    unknown ? _("{{1}}; ? marks the {{2}} that cannot be attributed.", column, countedLines(unknown)) : _("{{1}}.", column),
+    folded.length && _("Folded: {{1}}.", kinds),
+  );
 }
 
 function drawRail() {
@@ -115,7 +119,7 @@ function drawStage() {
   }
 
   const noLayouts = state.stage === "layouts" && data.listings.cuda;
-  const missing = noLayouts ? "No buffer has a layout to draw." : "This stage was not reached.";
+  const missing = noLayouts ? _("No buffer has a layout to draw.") : _("This stage was not reached.");
   const plain = isLayout ? [] : [prose(shown ? ABOUT[state.stage] ?? "" : missing)];
   byId("about").replaceChildren(...(isPass ? aboutPass(state.pass) : plain));
   listing.moveTo(null);
@@ -133,31 +137,33 @@ function drawCounts(rows) {
   const counts = new Map();
   for (const origin of origins) counts.set(origin, (counts.get(origin) ?? 0) + 1);
   for (const row of python.rows) row.lastChild.textContent = counts.get(row.dataset.origin) ?? "";
-  const what = state.stage === "layouts" ? "buffers drawn for" : `lines of ${NOUNS[state.stage]} from`;
-  byId("python-foot").textContent = `The figures on the right count the ${what} each line.`;
+  byId("python-foot").textContent =
+    state.stage === "layouts"
+      ? _("The figures on the right count the buffers drawn for each line.")
+      : _("The figures on the right count the lines of {{1}} from each line.", NOUNS[state.stage]);
 }
 
 // Selecting a line
 
 function lineName(row) {
   const number = row.dataset.origin.split(":")[1];
-  return row.dataset.file ? `Line ${number} of ${row.dataset.file}` : `Line ${number}`;
+  return row.dataset.file ? _("Line {{1}} of {{2}}", number, row.dataset.file) : _("Line {{1}}", number);
 }
 
 function describeSelection(source, marked) {
-  if (!source && listing.cursor) return "This line cannot be attributed to a line of Python.";
+  if (!source && listing.cursor) return _("This line cannot be attributed to a line of Python.");
   if (state.stage === "layouts") {
     return source && layoutOrigin(state.layout) === state.origin
-      ? `${lineName(source)} allocates ${state.layout.buffer}. Point at an element to see where it lives.`
-      : "Choose a buffer, then point at an element to see where it lives.";
+      ? _("{{1}} allocates {{2}}. Point at an element to see where it lives.", lineName(source), state.layout.buffer)
+      : _("Choose a buffer, then point at an element to see where it lives.");
   }
-  if (!currentListing()) return source ? `${lineName(source)} is selected.` : "There is nothing to show here.";
-  if (!source) return "Select a line on either side to see what it became, or where it came from.";
+  if (!currentListing()) return source ? _("{{1}} is selected.", lineName(source)) : _("There is nothing to show here.");
+  if (!source) return _("Select a line on either side to see what it became, or where it came from.");
   const noun = NOUNS[state.stage];
-  if (!marked.length) return `${lineName(source)} has no ${noun} that can be attributed to it.`;
+  if (!marked.length) return _("{{1}} has no {{2}} that can be attributed to it.", lineName(source), noun);
   const removed = marked.filter((row) => row.classList.contains("removed")).length;
-  const lost = removed ? ` The pass removed or replaced ${removed}.` : "";
-  return `${lineName(source)} became ${counted(marked.length - removed, "line")} of ${noun}.${lost}`;
+  const lost = removed && _("The pass removed or replaced {{1}}.", removed);
+  return sentences(_("{{1}} became {{2}} of {{3}}.", lineName(source), countedLines(marked.length - removed), noun), lost);
 }
 
 /** Whether a marked row is part of the same stretch as the last row above it that has text. */
@@ -214,7 +220,7 @@ function select(origin, from = null) {
   }
   picked = from === listing ? listing.cursor : null;
   const maker = picked ? describeMaker(data, picked, currentListing().language) : "";
-  byId("status").textContent = describeSelection(source, marked) + maker;
+  byId("status").textContent = sentences(describeSelection(source, marked), maker);
   if (from) writeAddress("replaceState");
 }
 
@@ -222,7 +228,7 @@ function goToPlace(index, scroll = true, row = null) {
   byId("steps").hidden = !places.length;
   if (!places.length) return;
   place = (index + places.length) % places.length;
-  byId("position").textContent = `${place + 1} of ${counted(places.length, "place")}`;
+  byId("position").textContent = places.length === 1 ? _("1 of 1 place") : _("{{1}} of {{2}} places", place + 1, places.length);
   if (!scroll) return;
   listing.moveTo(row ?? places[place]);
   reveal(listing.box, listing.cursor);
@@ -263,7 +269,7 @@ function readAddress() {
   }
   const found = { pass, stage, buffer: layout, line: state.origin };
   const lost = Object.keys(found).find((key) => parts.has(key) && !found[key]);
-  if (lost) byId("status").textContent = `This page has no ${lost} “${parts.get(lost)}”.`;
+  if (lost) byId("status").textContent = _("This page has no {{1}} “{{2}}”.", lost, parts.get(lost));
   if (location.hash) byId("bench").scrollIntoView();
 }
 
@@ -288,6 +294,7 @@ document.addEventListener("click", (event) => {
   const control = event.target.closest("a, button");
   // The other architecture has the same Python lines, and other rows.
   if (control?.matches(".twin")) control.hash = location.hash.replace(/&row=\d+/, "");
+  if (control?.matches(".language-switch")) control.hash = location.hash;
   if (!control || hasModifier(event)) return;
   const { stage, pass, origin, form, extent } = control.dataset;
   if (stage) go({ stage });
@@ -331,13 +338,14 @@ addEventListener("hashchange", readAddress);
 
 // A copy that the book hosts follows the theme that the reader chose there.
 if (document.querySelector(".back") && location.protocol.startsWith("http") && navigator.cookieEnabled) {
-  const chosen = JSON.parse(localStorage.getItem(`${new URL("..", location).pathname}.__palette`))?.color;
+  const site = new URL(document.documentElement.lang === "en" ? ".." : "../..", location);
+  const chosen = JSON.parse(localStorage.getItem(`${site.pathname}.__palette`))?.color;
   if (chosen) document.documentElement.style.colorScheme = chosen.scheme === "slate" ? "dark" : "light";
 }
 for (const row of python.rows) row.setAttribute("role", "option");
 for (const name of python.box.querySelectorAll(".file-name")) name.setAttribute("aria-hidden", "true");
 for (const layout of data.layouts) {
-  const kind = element("small", "", layout.kind);
+  const kind = element("small", "", layout.kind === "shared" ? _("shared") : layout.kind);
   const button = element("button", layout.kind, layout.key, " ", kind);
   button.addEventListener("click", () => go({ layout, origin: layoutOrigin(layout) }));
   byId("buffers").append(button);

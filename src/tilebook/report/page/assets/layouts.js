@@ -62,17 +62,16 @@ class Sheet {
 
   drawAbout() {
     const { kind, dtype, shape, offsets, window, formula } = this.layout;
+    const what = [shape.join(" × "), `\`${dtype}\``];
     const key =
       kind === "fragment"
-        ? "in registers. Each cell has the thread that holds the element, and under it the " +
-          "element's place in that thread's registers. Heavy lines separate warps."
-        : "in shared memory. Each cell has the element's bank, and under it the element's " +
-          "offset. Both are counted from the start of the buffer.";
+        ? _("{{1}} elements of {{2}} in registers. Each cell has the thread that holds the element, and under it the element's place in that thread's registers. Heavy lines separate warps.", ...what)
+        : _("{{1}} elements of {{2}} in shared memory. Each cell has the element's bank, and under it the element's offset. Both are counted from the start of the buffer.", ...what);
     const partial = offsets.length < shape.reduce((a, b) => a * b, 1);
-    const corner = partial ? ` The first ${window.join(" × ")} are shown.` : "";
-    const summary = element("summary", "", "The formula that TileLang inferred");
+    const corner = partial && _("The first {{1}} are shown.", window.join(" × "));
+    const summary = element("summary", "", _("The formula that TileLang inferred"));
     this.about.replaceChildren(
-      prose(`${shape.join(" × ")} elements of \`${dtype}\` ${key}${corner}`),
+      prose(sentences(key, corner)),
       element("details", "", summary, element("pre", "", formula)),
     );
   }
@@ -94,16 +93,22 @@ class Sheet {
 
     const leading = shape.slice(2).map(() => 0);
     const at = shape.length < 2 ? [index] : [...leading, Math.floor(index / window[1]), index % window[1]];
-    const copies = replicas > 1 ? ` It has a copy in ${counted(replicas - 1, "other thread")}.` : "";
+    const copies =
+      replicas > 1 && counted(replicas - 1, _("It has a copy in {{1}} other thread."), _("It has a copy in {{1}} other threads."));
+    const kin = counted(this.kin.length, _("{{1}} cell"), _("{{1}} cells"));
     const where =
       kind === "fragment"
-        ? `is element ${offsets[index]} of thread ${owner} ` +
-          `(warp ${Math.floor(owner / WARP)}, lane ${owner % WARP}).${copies}`
-        : `is in bank ${owner}, at offset ${offsets[index]} ` +
-          `(byte ${Math.floor((offsets[index] * element_bits) / 8)}).`;
-    const kin = `${counted(this.kin.length, "cell")} with the same ${kind === "fragment" ? "thread" : "bank"}`;
+        ? sentences(
+            _("is element {{1}} of thread {{2}} (warp {{3}}, lane {{4}}).", offsets[index], owner, Math.floor(owner / WARP), owner % WARP),
+            copies,
+            _("Outlined: the {{1}} with the same thread.", kin),
+          )
+        : sentences(
+            _("is in bank {{1}}, at offset {{2}} (byte {{3}}).", owner, offsets[index], Math.floor((offsets[index] * element_bits) / 8)),
+            _("Outlined: the {{1}} with the same bank.", kin),
+          );
     const name = element("code", "", `${buffer}[${at.join(", ")}]`);
-    this.readout.replaceChildren(name, ` ${where} Outlined: the ${kin}.`);
+    this.readout.replaceChildren(name, ` ${where}`);
   }
 
   press(event) {

@@ -32,7 +32,7 @@ function describeMaker(data, row, language) {
   for (const run of operator ? data.passes.filter((each) => each.changed) : []) {
     const [before, after] = [run.before, run.after].map((at) => callsIn(data, data.snapshots[at], operator));
     if (before.includes(origin)) break;
-    if (after.includes(origin) && after.length > before.length) return ` The pass ${run.key} first made such a line.`;
+    if (after.includes(origin) && after.length > before.length) return _("The pass {{1}} first made such a line.", run.key);
   }
   return "";
 }

@@ -87,7 +87,7 @@ function foldRows(box) {
     if (row) row.hidden = row.matches(".far:not(.marked, .cursor)");
     if (row?.hidden) stretch.push(row);
     else if (stretch.length) {
-      const gap = element("div", "row gap", `Show ${counted(stretch.length, "unchanged line")}`);
+      const gap = element("div", "row gap", counted(stretch.length, _("Show {{1}} unchanged line"), _("Show {{1}} unchanged lines")));
       gap.id = `gap-${stretch[0].id}`;
       gap.setAttribute("role", "option");
       stretch[0].before(gap);
