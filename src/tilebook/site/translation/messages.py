@@ -106,7 +106,7 @@ def blemishes(translation: str) -> Iterator[str]:
     seen = re.sub(r"\]\(\)|[\[*]", "", _ANY_KEPT.sub(as_seen, translation))
     rules = {
         "needs a space": f"[{HAN}][A-Za-z0-9]|[A-Za-z0-9%][{HAN}]",
-        "needs full-width punctuation": f"[{HAN}] ?[,;:?!()]|[{HAN}]\\.(?!\\w)|[,;:?!()] ?[{HAN}]",
+        "needs full-width punctuation": f"[{HAN}](?: ?[,;:?!)]|\\(|\\.(?!\\w))|[,;:?!(] ?[{HAN}]",
     }
     for problem, pattern in rules.items():
         for match in re.finditer(pattern, seen):
