@@ -8,7 +8,7 @@ gpu:
     keep: true
     see: 00_start_here.md#check-the-machine
     meaning: NVIDIA's GPU generation of the A100. The book compiles for it as `sm_80`.
-    zh_meaning: A100 所属的那一代 NVIDIA GPU。本书以 `sm_80` 为它编译。
+    zh_meaning: A100 所属的那一代 NVIDIA GPU。本书为它编译时使用 `sm_80`。
   - term: architecture
     ambiguous: true
     zh: 架构
@@ -19,7 +19,7 @@ gpu:
     zh: 异步代理
     see: 17_hopper.md#the-way-out
     meaning: The path by which TMA and WGMMA reach shared memory. A thread's ordinary stores need a fence before that path is sure to see them.
-    zh_meaning: TMA 和 WGMMA 访问共享内存的通路。线程的普通写入要经过一道栅栏，才能保证对这条通路可见。
+    zh_meaning: TMA 和 WGMMA 访问共享内存的通路。线程做了普通写入之后，要执行 fence（栅栏）才能保证这些写入对这条通路可见。
   - term: atomic
     zh: 原子操作
     see: 04_control_flow.md#atomics
@@ -47,7 +47,7 @@ gpu:
     keep: true
     see: 17_hopper.md#what-else-the-chip-can-do
     meaning: NVIDIA's GPU generation after Hopper. The book compiles for it as `sm_100a`, and has run nothing on it.
-    zh_meaning: Hopper 之后的一代 NVIDIA GPU。本书以 `sm_100a` 为它编译，但没有在它上面运行过任何程序。
+    zh_meaning: Hopper 之后的一代 NVIDIA GPU。本书为它编译时使用 `sm_100a`，但没有在它上面运行过任何程序。
   - term: block
     also: [CTA, thread block]
     ambiguous: true
@@ -94,7 +94,7 @@ gpu:
     keep: true
     see: 01_from_python_to_cubin.md#the-same-python-on-another-gpu
     meaning: NVIDIA's GPU generation of the H100 and H200. The book compiles for it as `sm_90a`.
-    zh_meaning: H100 和 H200 所属的那一代 NVIDIA GPU。本书以 `sm_90a` 为它编译。
+    zh_meaning: H100 和 H200 所属的那一代 NVIDIA GPU。本书为它编译时使用 `sm_90a`。
   - term: host
     zh: 主机端
     see: 01_from_python_to_cubin.md#2-lower
@@ -151,7 +151,7 @@ gpu:
     zh: 寄存器
     see: 02_how_a_gpu_runs_a_kernel.md#four-places-for-a-number
     meaning: 'The fastest storage: 32 bits that belong to one thread.'
-    zh_meaning: 速度最快的存储，每个 32 位，归单个线程所有。
+    zh_meaning: 速度最快的存储。每个寄存器有 32 位，归单个线程所有。
   - term: register pressure
     zh: 寄存器压力
     see: 16_flash_attention.md#fewer-warps
@@ -258,7 +258,7 @@ language:
     zh: 广播
     see: G_python_and_pytorch.md#broadcasting
     meaning: Using one value for every position along an axis that it lacks.
-    zh_meaning: 沿着某个值所缺少的维，在每个位置上都使用这个值。
+    zh_meaning: 一个值缺少某一维时，在该维的每个位置上都使用这个值。
   - term: build time
     also: [trace time]
     zh: 构建期
@@ -314,7 +314,7 @@ language:
     zh: 宏
     see: 03_tile_language.md#functions
     meaning: A function marked `T.macro`, whose body is traced into the kernel at each call. In C++, a name that the preprocessor replaces with text.
-    zh_meaning: 用 `T.macro` 标记的函数，每调用一次，它的函数体就追踪进 kernel 一次。在 C++ 中，指由预处理器替换为一段文本的名字。
+    zh_meaning: 用 `T.macro` 标记的函数，每次调用都会追踪它的函数体，并把结果并入 kernel。在 C++ 中，指由预处理器替换为一段文本的名字。
   - term: race
     also: [data race, race checker]
     ambiguous: true
@@ -508,7 +508,7 @@ compiler:
     keep: true
     see: E_compiler_background.md#running-a-tree
     meaning: 'Just in time: compiled when the running program first needs it.'
-    zh_meaning: 程序运行到第一次需要它时才编译。
+    zh_meaning: 等到运行中的程序第一次用到某段代码时，才编译这段代码。
   - term: layout
     zh: 布局
     see: 08_layouts.md#a-layout-is-a-function
@@ -635,13 +635,13 @@ compiler:
     keep: true
     see: 08_layouts.md#the-gemms-swizzle
     meaning: 'A shuffling of a tile''s places in shared memory that avoids bank conflicts. `T.use_swizzle` means something else: the order in which blocks take tiles.'
-    zh_meaning: 打乱 tile 在共享内存中的存放位置，以避免 bank 冲突。`T.use_swizzle` 是另一回事，指线程块领取 tile 的顺序。
+    zh_meaning: 打乱 tile 的各个元素在共享内存中的存放位置，以避免 bank 冲突。`T.use_swizzle` 是另一回事，指线程块领取 tile 的顺序。
   - term: target
     ambiguous: true
     zh: 编译目标
     see: 01_from_python_to_cubin.md#2-lower
     meaning: 'What the compiler makes code for: a kind, such as CUDA, and an architecture.'
-    zh_meaning: 编译器为谁生成代码，由种类（如 CUDA）和架构组成。
+    zh_meaning: 编译器生成的代码所面向的平台，由种类（如 CUDA）和架构组成。
   - term: TIR
     zh: 张量中间表示
     keep: true
@@ -671,7 +671,7 @@ compiler:
     zh: 循环展开
     see: 10_codegen.md#reading-the-gemm
     meaning: Writing out a loop's body once for each trip, so that its index becomes a constant.
-    zh_meaning: 把循环体按迭代次数逐一写出，使循环下标成为常量。
+    zh_meaning: 把循环体按迭代次数逐一写出，使循环变量成为常量。
   - term: vectorizing
     also: [vectorized, vectorization]
     zh: 向量化
@@ -810,7 +810,7 @@ speed:
     keep: true
     see: 12_measuring.md#the-roofline
     meaning: A chart of the highest speed that a GPU allows at each arithmetic intensity.
-    zh_meaning: 表示 GPU 在各种计算强度下所能达到的最高速度的图。
+    zh_meaning: 一种图，画出 GPU 在各种计算强度下所能达到的最高速度。
   - term: software pipelining
     also: [pipelining]
     zh: 软件流水线
@@ -1023,7 +1023,7 @@ models:
     zh: 向量-雅可比积
     see: 25_gradients.md#the-vector-jacobian-product
     meaning: The gradient of an operator's input, computed from the gradient of its output.
-    zh_meaning: 由算子输出的梯度算出的输入的梯度。
+    zh_meaning: 算子输入的梯度，由算子输出的梯度算出。
 
 numbers:
   - term: bfloat16
