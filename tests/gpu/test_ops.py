@@ -122,12 +122,12 @@ def test_one_compiled_graph_serves_every_size():
 
 
 @pytest.mark.filterwarnings("error:the gradient")
-def test_a_gradient_raises_only_when_it_is_asked_for():
+def test_a_parameter_gets_its_gradient():
     x, weight = randn(3, 64), torch.nn.Parameter(randn(40, 64))
     y = ops.linear(x, weight)
     assert_close(y.detach(), x, weight.detach())
-    with pytest.raises(NotImplementedError, match="no gradient"):
-        y.sum().backward()
+    y.sum().backward()
+    torch.testing.assert_close(weight.grad, x.float().sum(0).bfloat16().expand(40, 64))
 
 
 def test_a_tensor_left_on_the_cpu_is_named():

@@ -161,7 +161,7 @@ def register(
     else:
         save, backward = gradient or _refusal(name, advice)
         torch.library.register_autograd(operator, backward, setup_context=save, lib=_LIBRARY)
-    without_gradient = getattr(torch.ops.tilebook, f"_{name}_no_grad").default
+    without_gradient = getattr(torch.ops.tilebook, f"_{name}_no_grad").default._op
     tensors = [
         (position, found[2], bool(found[1]))
         for position, parameter in enumerate(signature.split(", "))
@@ -170,11 +170,12 @@ def register(
     written = [at for at, each in enumerate(operator._schema.arguments) if each.is_write]
 
     def call(*arguments: Any) -> Any:
-        tracked = False
+        tracked, forward_mode = False, forward_ad._current_level >= 0
         for position, tensor_name, optional in tensors:
             tensor = arguments[position]
             if not (optional and tensor is None):
-                _check_tensor(tensor_name, tensor)
+                if forward_mode or not isinstance(tensor, torch.Tensor) or tensor.is_nested:
+                    _check_tensor(tensor_name, tensor)  # a call costs more than these tests
                 tracked = tracked or tensor.requires_grad
         if torch.compiler.is_compiling():
             return operator(*arguments)
