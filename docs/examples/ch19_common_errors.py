@@ -22,7 +22,7 @@ NAMES = """
     wgmma_no_wait stale_conversion frag_roll reduce_two_axes reduce_slice copy_step_slice
     atomic_whole_buffer strided_cache_view grid_zero launch_too_large index_const_overflow
     attention_empty_row bwd_padding_nan future_annotations autotune_random_lengths gemm_shared_acc
-    bf16_accumulator split_clear_race
+    bf16_accumulator split_clear_race producer_reads_fragment
 """
 CASE_OPTION = {
     "choices": ["all", *NAMES.split()],

@@ -21,7 +21,6 @@ from ch23_paged_attention import (
     absorb,
     choose_splits,
     cudnn_unpaged,
-    merge,
     share_of,
     start,
 )
@@ -95,6 +94,27 @@ def head_group(kv_heads: int, G: int, D: int, dtype: str = "bfloat16") -> T.Prim
                 Out[b, h, i, d] = acc[i, d] / T.max(row_sum[i], 1.0)
 
     return decode
+
+
+@T.macro
+def merge(Partial: T.Buffer, Lse: T.Buffer, Out: T.Buffer) -> None:
+    """A second kernel: average each head's partial results, weighted by their sums."""
+    B, kv_heads, splits, G, D = Partial.shape
+    with T.Kernel(B, kv_heads, G, threads=128) as (b, h, g):
+        out = T.alloc_fragment((tilelang.next_power_of_2(int(D)),), "float32")
+        top = T.alloc_var("float32", init=T.min_value("float32"))
+        total = T.alloc_var("float32", init=0.0)
+
+        T.clear(out)
+        for split in T.serial(splits):
+            top = T.max(top, Lse[b, h, split, g])
+        for split in T.serial(splits):
+            weight = T.exp2(Lse[b, h, split, g] - top)
+            total += weight
+            for d in T.Parallel(out.shape[0]):
+                out[d] += weight * Partial[b, h, split, g, d]
+        for d in T.Parallel(out.shape[0]):
+            Out[b, h, g, d] = out[d] / T.max(total, 1.0)
 
 
 @tilelang.jit(out_idx=[-1], pass_configs={"tl.enable_fast_math": True})

@@ -12,6 +12,7 @@ from _harness import (
     check_tensors,
     dtype_name,
     lacks,
+    lowering,
     no_spills,
     preflight,
     running_on,
@@ -27,7 +28,7 @@ from typing import Any, NamedTuple
 import tilelang
 import tilelang.language as T
 import torch
-from ch16_flash_attention import in_place, strided, up_to
+from ch16_flash_attention import VECTOR, in_place, strided, up_to
 from ch21_linear import compile_kernel, on_device_of, remember, signature
 from ch22_attention import check_one_device, check_options, check_scale, indices
 from ch22_attention import reference as attention_reference
@@ -37,6 +38,7 @@ from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.nn.functional import scaled_dot_product_attention
 
 BLOCK_H, BLOCK_N = 16, 64  # a tile of scores: query heads by keys
+MERGED = 16  # splits that the merge loads at once
 FULL_COL = T.GemmWarpPolicy.FullCol
 NEG_INF = -T.infinity("float32")
 OPTIONS = {"tl.enable_fast_math": True, "tl.disable_warp_specialized": True}
@@ -92,27 +94,6 @@ def share_of(length: int, split: int, splits: int) -> tuple[int, int, int]:
 
 
 @T.macro
-def merge(Partial: T.Buffer, Lse: T.Buffer, Out: T.Buffer) -> None:
-    """A second kernel: average each head's partial results, weighted by their sums."""
-    B, kv_heads, splits, G, D = Partial.shape
-    with T.Kernel(B, kv_heads, G, threads=128) as (b, h, g):
-        out = T.alloc_fragment((tilelang.next_power_of_2(int(D)),), "float32")
-        top = T.alloc_var("float32", init=T.min_value("float32"))
-        total = T.alloc_var("float32", init=0.0)
-
-        T.clear(out)
-        for split in T.serial(splits):
-            top = T.max(top, Lse[b, h, split, g])
-        for split in T.serial(splits):
-            weight = T.exp2(Lse[b, h, split, g] - top)
-            total += weight
-            for d in T.Parallel(out.shape[0]):
-                out[d] += weight * Partial[b, h, split, g, d]
-        for d in T.Parallel(out.shape[0]):
-            Out[b, h, g, d] = out[d] / T.max(total, 1.0)
-
-
-@T.macro
 def gather(
     Cache: T.Buffer, tile: T.Buffer, Table: T.Buffer, b: int, h: int, n: int, end: int
 ) -> None:
@@ -129,52 +110,110 @@ def aligned(X: T.Buffer) -> T.Buffer:
     return up_to(X, X.shape[2])
 
 
+def in_groups(Q: T.Buffer, G: int) -> T.Buffer:
+    """Q, which is (B, H, D), as (B, key heads, G, D)."""
+    (B, H, D), (batch, head, _) = Q.shape, Q.strides
+    batch, head = batch // VECTOR * VECTOR, head // VECTOR * VECTOR
+    return T.StridedTensor((B, H // G, G, D), (batch, G * head, head, 1), Q.dtype, data=Q.data)
+
+
+@T.macro
+def merge_parts(Parts: T.Buffer, Out: T.Buffer, early_launch: bool) -> None:
+    """A second kernel. It loads MERGED splits at once, and takes their softmax online."""
+    (B, H, D), splits = Out.shape, Parts.shape[2]
+    with T.Kernel(B, H, threads=128) as (b, head):
+        out = T.alloc_fragment((max(128, tilelang.next_power_of_2(int(D))),), "float32")
+        parts = T.alloc_fragment((MERGED, out.shape[0]), "float32")
+        T.annotate_layout({parts: T.Fragment(parts.shape, forward_fn=column_to_thread)})
+        lses = T.alloc_local((MERGED,), "float32")
+        top = T.alloc_var("float32", init=T.min_value("float32"))
+        total = T.alloc_var("float32", init=0.0)
+
+        T.clear(out)
+        if early_launch:
+            T.pdl_sync()  # until the first kernel has finished, and its stores can be seen
+        for first in T.serial(0, splits, MERGED):
+            for s in T.unroll(MERGED):
+                lses[s] = T.if_then_else(first + s < splits, Parts[b, head, first + s, D], NEG_INF)
+            for s, d in T.Parallel(*parts.shape):
+                parts[s, d] = Parts[b, head, first + s, T.min(d, D - 1)]
+            old_top = T.alloc_var("float32", init=top)
+            for s in T.unroll(MERGED):
+                top = T.max(top, lses[s])
+            total *= T.exp2(old_top - top)
+            for d in T.Parallel(out.shape[0]):
+                out[d] *= T.exp2(old_top - top)
+            for s in T.unroll(MERGED):
+                weight = T.exp2(lses[s] - top)
+                total += weight
+                for d in T.Parallel(out.shape[0]):
+                    out[d] += weight * parts[s, d]
+        for d in T.Parallel(out.shape[0]):
+            Out[b, head, d] = out[d] / T.max(total, 1.0)
+
+
+def column_to_thread(s: int, d: int) -> tuple[int, int]:
+    return d % 128, d // 128 * MERGED + s
+
+
+def resident_blocks(D: int) -> int:
+    """How many blocks an SM should hold. The compiler is told to leave registers for them."""
+    return 4 if D <= 128 else 2
+
+
 @tilelang.jit(pass_configs=OPTIONS)
-def paged_decode(G: int, D: int, page_size: int, dtype: str) -> T.PrimFunc:
+def paged_decode(
+    G: int, D: int, page_size: int, dtype: str, early_launch: bool = False
+) -> T.PrimFunc:
+    """With `early_launch`, which needs Hopper, the merge starts before this kernel has ended."""
     B, kv_heads, splits = T.dynamic("B"), T.dynamic("kv_heads"), T.dynamic("splits")
     pages, width, head_tiles = T.dynamic("pages"), T.dynamic("width"), cdiv(G, BLOCK_H)
     block_D = max(64, tilelang.next_power_of_2(D))
-    stages = 2 if block_D <= 128 else 1  # what fits in 99 KB
 
     @T.prim_func
     def paged_decode(
-        Q: strided("q", (B, kv_heads, G, D), dtype),
         K: strided("k", (pages, page_size, kv_heads, D), dtype),
         V: strided("v", (pages, page_size, kv_heads, D), dtype),
+        Q: strided("q", (B, kv_heads * G, D), dtype),
         Table: strided("table", (B, width), "int32"),
         Lengths: T.Tensor((B,), "int32"),
-        Partial: T.Tensor((B, kv_heads, splits, G, D), "float32"),
-        Lse: T.Tensor((B, kv_heads, splits, G), "float32"),
-        Out: T.Tensor((B, kv_heads, G, D), dtype),
+        Parts: T.Tensor((B, kv_heads * G, splits, D + VECTOR), "float32"),  # column D has the LSE
+        Out: T.Tensor((B, kv_heads * G, D), dtype),
         scale: T.float32,  # includes log2(e), so that exp can be exp2
     ):
-        with T.Kernel(B, kv_heads, splits * head_tiles, threads=128) as (b, h, bz):
+        with T.Kernel(B * kv_heads, splits, head_tiles, threads=128) as (pair, split, tile):
+            T.annotate_min_blocks_per_sm(resident_blocks(D))
             Q_shared = T.alloc_shared((BLOCK_H, block_D), dtype)
             K_shared = T.alloc_shared((BLOCK_N, block_D), dtype)
             V_shared = T.alloc_shared((BLOCK_N, block_D), dtype)
             acc, row_max, row_sum = state = start(block_D)
-            split, g0 = bz // head_tiles, bz % head_tiles * BLOCK_H
+            b = T.alloc_var("int32", init=T.truncdiv(pair, kv_heads))
+            h, g0 = T.alloc_var("int32", init=pair - b * kv_heads), tile * BLOCK_H
             length = T.max(T.min(Lengths[b], width * page_size), 0)
             first, steps, end = share_of(length, split, splits)
 
-            T.copy(aligned(Q)[b, h, g0 : g0 + BLOCK_H, 0:block_D], Q_shared)
-            for n in T.Pipelined(steps, num_stages=stages):
+            T.copy(in_groups(Q, G)[b, h, g0 : g0 + BLOCK_H, 0:block_D], Q_shared)
+            for n in T.Pipelined(steps, num_stages=1):
                 gather(aligned(K), K_shared, Table, b, h, first + n, end)
                 gather(aligned(V), V_shared, Table, b, h, first + n, end)
                 absorb(Q_shared, K_shared, V_shared, end - (first + n) * BLOCK_N, scale, state)
+            if early_launch:
+                T.pdl_trigger()
 
             for i, d in T.Parallel(BLOCK_H, block_D):
-                Partial[b, h, split, g0 + i, d] = acc[i, d] / T.max(row_sum[i], 1.0)
+                if g0 + i < G and d < D:
+                    Parts[b, h * G + g0 + i, split, d] = acc[i, d] / T.max(row_sum[i], 1.0)
             for i in T.Parallel(BLOCK_H):
-                Lse[b, h, split, g0 + i] = row_max[i] + T.log2(row_sum[i])
-        merge(Partial, Lse, Out)
+                if g0 + i < G:
+                    Parts[b, h * G + g0 + i, split, D] = row_max[i] + T.log2(row_sum[i])
+        merge_parts(Parts, Out, early_launch)
 
     return paged_decode
 
 
-def choose_splits(pairs: int, longest: int, sms: int) -> int:
-    """One full wave of blocks, or else many short ones. At most 64 splits are merged."""
-    tiles, one_wave = cdiv(longest, BLOCK_N), 3 * sms // pairs  # an SM holds three blocks
+def choose_splits(pairs: int, longest: int, sms: int, resident: int = 3) -> int:
+    """One full wave of blocks, or else many short ones. An SM holds `resident` blocks."""
+    tiles, one_wave = cdiv(longest, BLOCK_N), resident * sms // pairs
     splits: int = min(one_wave, tiles // 2) if tiles <= 32 * one_wave else cdiv(tiles, 16)
     return max(min(splits, 64), 1)
 
@@ -205,8 +244,8 @@ def check_paged(q: Any, k_cache: Any, v_cache: Any, page_table: Any, lengths: An
         raise refuse("the heads of q must be a multiple of the caches' heads, their third axis")
     if page_table.shape[0] != B or lengths.shape[0] != B:
         raise refuse("page_table and lengths must have a row for each sequence of q")
-    if H > 8192 or B > 2**29 or pages > 2**29 or page_table.shape[1] * page_size > 2**29:
-        raise refuse("the limits are 8192 heads, and 2**29 sequences, pages or tokens in a row")
+    if H > 8192 or B * H > 2**30 or pages > 2**29 or page_table.shape[1] * page_size > 2**29:
+        raise refuse("the limits are 8192 heads, 2**30 queries, and 2**29 pages or tokens in a row")
     check_one_device(**tensors)
 
 
@@ -234,9 +273,11 @@ def make_plan(q: Tensor, cache: Tensor, page_table: Tensor, build: Any = compile
         return Plan(None, 1)
     # The CPU splits as a large GPU would, so that it tests the same paths.
     sms = torch.cuda.get_device_properties(q.device).multi_processor_count if q.is_cuda else 132
+    on_hopper = q.is_cuda and lowering(q.device) == "sm_90a"
     with running_on(q.device):
-        kernel = build(paged_decode, H // kv_heads, D, page_size, dtype_name(q.dtype))
-    return Plan(kernel, choose_splits(B * kv_heads, page_table.shape[1] * page_size, sms))
+        kernel = build(paged_decode, H // kv_heads, D, page_size, dtype_name(q.dtype), on_hopper)
+    room, resident = page_table.shape[1] * page_size, resident_blocks(D)
+    return Plan(kernel, choose_splits(B * kv_heads, room, sms, resident))
 
 
 def launch(
@@ -248,19 +289,21 @@ def launch(
     lengths: Tensor,
     scale: float | None = None,
 ) -> Tensor:
-    (B, H, D), (pages, page_size, kv_heads, _) = q.shape, k_cache.shape
+    B, H, D = q.shape
     scale = check_scale(scale, D) * math.log2(math.e)
     if lengths.is_cpu:
-        check_pages(page_table, lengths, pages, page_size)
+        check_pages(page_table, lengths, *k_cache.shape[:2])
     if plan.kernel is None:
         return q.new_zeros(q.shape)
-    G, table = H // kv_heads, page_table.int()
+    table = page_table if page_table.dtype is torch.int32 else page_table.int()
     if table.stride(1) != 1 or table.data_ptr() % 16:
         table = table.clone(memory_format=torch.contiguous_format)
-    partial = q.new_empty((B, kv_heads, plan.splits, G, D), dtype=torch.float32)
-    lse, out = partial.new_empty(partial.shape[:4]), q.new_empty(q.shape)
-    inputs = in_place(q.unflatten(1, (kv_heads, G))), in_place(k_cache), in_place(v_cache)
-    plan.kernel(*inputs, table, indices(lengths), partial, lse, out.view(B, -1, G, D), scale)
+    parts, out = (
+        q.new_empty(B, H, plan.splits, D + VECTOR, dtype=torch.float32),
+        q.new_empty(B, H, D),
+    )
+    inputs = in_place(k_cache), in_place(v_cache), in_place(q), table, indices(lengths)
+    plan.kernel(*inputs, parts, out, scale)
     return out
 
 
@@ -280,7 +323,8 @@ def paged_attention(
     Sequence b has `lengths[b]` tokens, and row b of `page_table` lists their pages in order. The
     rest of the table and of the caches may hold anything. A length of zero gives zeros.
     """
-    check_options(False, scale)
+    if scale is not None:
+        check_options(False, scale)
     tensors = q, k_cache, v_cache, page_table, lengths
     key = *map(signature, tensors), torch.is_grad_enabled()
     if (plan := PLANS.get(key)) is None:
@@ -350,6 +394,14 @@ def paged(
 
 
 example = Example(__doc__)
+example.kernel(
+    "early_launch",
+    paged_decode,
+    {"G": 4, "D": 128, "page_size": 16, "dtype": "bfloat16", "early_launch": True},
+    claims=[uses("griddepcontrol.launch_dependents"), uses("griddepcontrol.wait"), no_spills()],
+    listings=(),
+    on="sm_90a",
+)
 example.kernel(
     "paged",
     paged_decode,

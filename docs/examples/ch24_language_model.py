@@ -40,6 +40,7 @@ import math
 import os
 import statistics
 import sys
+import threading
 import time
 import zlib
 from collections.abc import Callable, Iterator
@@ -344,7 +345,11 @@ def by_name(weights: tuple[Tensor, ...]) -> Read:
 
 
 def small_model(tokens: Tensor, *weights: Tensor, prompt: int) -> Tensor:
-    return logits_along(Model(SMALL, by_name(weights), len(tokens)), tokens, prompt)
+    model = Model(SMALL, by_name(weights), len(tokens))
+    # The harness first compiles in several threads, and one's work would spoil another's capture.
+    if threading.current_thread() is not threading.main_thread():
+        model.step = model.decode
+    return logits_along(model, tokens, prompt)
 
 
 def small_reference(tokens: Tensor, *weights: Tensor, prompt: int) -> Tensor:

@@ -124,6 +124,7 @@ def sum_by_token(dtype: str, vector: int, tile: int = 1024) -> T.PrimFunc:
     """`Order[Starts[v] : Starts[v + 1]]` lists the rows of DY that belong to token v."""
     M, V, N = T.dynamic("M"), T.dynamic("V"), T.dynamic("N_vectors") * vector
     bounds = T.dynamic("bounds")  # V + 1
+    wider = "float64" if dtype == "float32" else "float32"  # a common token's sum is a long one
 
     @T.prim_func
     def sum_by_token(
@@ -135,14 +136,14 @@ def sum_by_token(dtype: str, vector: int, tile: int = 1024) -> T.PrimFunc:
         with T.Kernel(V, T.ceildiv(N, tile), threads=128) as (token, part):
             T.assume(DY.strides[0] % vector == 0)
             dy = T.alloc_fragment((tile,), dtype)
-            total = T.alloc_fragment((tile,), "float32")
+            total = T.alloc_fragment((tile,), wider)
 
             T.clear(total)
             for at in T.serial(Starts[token], Starts[token + 1]):
                 row = Order[at]
                 T.copy(DY[row, part * tile], dy)
                 for j in T.Parallel(tile):
-                    total[j] += T.float32(dy[j])
+                    total[j] += dy[j]
             T.copy(total, dy)
             T.copy(dy, DW[token, part * tile])
 

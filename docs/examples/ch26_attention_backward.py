@@ -80,7 +80,10 @@ def kernels_for(main: Any, q: Tensor, build: Any = None) -> Kernels:
             main = hopper_backward
         sizes, on_cpu = (D, dtype_name(q.dtype)), () if q.is_cuda else (True,)
         with running_on(q.device):
-            first, last = build(prepare, *sizes), build(round_sums, *sizes)
+            first, last = (
+                build(prepare, *sizes),
+                build(round_sums, *sizes, main is not hopper_backward),
+            )
             found = Kernels(first, build(main, *sizes, *on_cpu), last)
         remember(KERNELS, key, found, q)
     return found

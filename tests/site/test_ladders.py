@@ -107,6 +107,16 @@ if EVERY:
         ptx = build_kernel(jit, arch, **arguments).ptx
         assert [each for each in instructions if each not in ptx] == []
 
+    @pytest.mark.parametrize("name", PORTABLE)
+    def test_a_portable_step_compiles_soundly_for_hopper(name, tmp_path):
+        from _harness import build_kernel
+
+        sizes = COMPILED[name.partition(".")[0]][1]
+        names = definitions(STEPS[name].text, tmp_path).values()
+        (jit,) = (each for each in names if isinstance(each, JITImpl))
+        arguments = {key: sizes[key] for key in sizes if key in jit.signature.parameters}
+        assert "_producer_ws" not in build_kernel(jit, "sm_90a", **arguments).cu
+
 
 @pytest.mark.parametrize(
     "name", PORTABLE or ["model_attention.packed", "attention_backward.groups"]

@@ -123,6 +123,56 @@ def wgmma_no_wait_fixed() -> T.PrimFunc:
     return main
 
 
+def producer_reads_fragment_broken() -> T.PrimFunc:
+    @T.prim_func
+    def main(
+        X: T.Tensor((256, 64), "float16"),
+        Bias: T.Tensor((64,), "float16"),
+        Y: T.Tensor((64, 64), "float32"),
+    ):
+        with T.Kernel(1, threads=128):
+            x, p = T.alloc_shared((64, 64), "float16"), T.alloc_shared((64, 64), "float16")
+            s, y = T.alloc_fragment((64, 64), "float32"), T.alloc_fragment((64, 64), "float32")
+            T.clear(y)
+            for step in T.Pipelined(4, num_stages=2):
+                T.copy(X[step * 64, 0], x)
+                T.gemm(x, x, s, transpose_B=True, clear_accum=True)
+                for i, j in T.Parallel(64, 64):
+                    p[i, j] = s[i, j] + Bias[j]
+                T.gemm(p, x, y)
+            T.copy(y, Y)
+
+    return main
+
+
+def producer_reads_fragment_fixed() -> T.PrimFunc:
+    @T.prim_func
+    def main(
+        X: T.Tensor((256, 64), "float16"),
+        Bias: T.Tensor((64,), "float16"),
+        Y: T.Tensor((64, 64), "float32"),
+    ):
+        with T.Kernel(1, threads=128):
+            x, p = T.alloc_shared((64, 64), "float16"), T.alloc_shared((64, 64), "float16")
+            s, y = T.alloc_fragment((64, 64), "float32"), T.alloc_fragment((64, 64), "float32")
+            T.clear(y)
+            for step in T.Pipelined(4, num_stages=2):
+                T.copy(X[step * 64, 0], x)
+                T.gemm(x, x, s, transpose_B=True, clear_accum=True)
+                for i, j in T.Parallel(64, 64):
+                    s[i, j] += Bias[j]
+                T.copy(s, p)
+                T.gemm(p, x, y)
+            T.copy(y, Y)
+
+    return main
+
+
+def two_products(x: Any, bias: Any) -> Any:
+    tiles = x.view(4, 64, 64)
+    return ((tiles @ tiles.mT + bias) @ tiles).sum(0)
+
+
 HOPPER_CASES = [
     in_call(
         plain_sm90_broken, plain_sm90_fixed, "error", "such as sm_90a", FACTORS, a_bt, arch="sm_90a"
@@ -152,6 +202,15 @@ HOPPER_CASES = [
         "",
         halves((1024, 64, 64)),
         lambda x: x @ x.mT,
+        arch="sm_90a",
+    ),
+    in_kernel(
+        producer_reads_fragment_broken,
+        producer_reads_fragment_fixed,
+        "silent",
+        "",
+        lambda: [x.sign() for x in halves((256, 64), (64,))()],  # so that float16 holds each sum
+        two_products,
         arch="sm_90a",
     ),
 ]

@@ -50,8 +50,19 @@ def prepare(D: int, dtype: str) -> T.PrimFunc:
     return prepare
 
 
+def in_eights(Sums: T.Buffer) -> T.Buffer:
+    """A view of Sums in which each eight rows are one long row."""
+    B, H, room, width = Sums.shape
+    return T.Tensor((B, H, room // 8, 8 * width), "float32", data=Sums.data)
+
+
+def interleaved(row: int, d: int) -> int:
+    """A place in that long row. A warp adds 8 columns of 4 alternate rows at once: 128 bytes."""
+    return d // 8 * 64 + row % 2 * 32 + row % 8 // 2 * 8 + d % 8
+
+
 @tilelang.jit
-def round_sums(D: int, dtype: str) -> T.PrimFunc:
+def round_sums(D: int, dtype: str, interleave: bool = False) -> T.PrimFunc:
     B, H, S, room = T.dynamic("B"), T.dynamic("H"), T.dynamic("S"), T.dynamic("blocks") * ROWS
     width = tilelang.cdiv(D, 64) * 64
 
@@ -63,9 +74,15 @@ def round_sums(D: int, dtype: str) -> T.PrimFunc:
     ):
         with T.Kernel(room // ROWS * H, B, threads=256) as (bx, b):
             head = T.alloc_var("int32", init=T.truncmod(bx, H))
-            m0 = T.alloc_var("int32", init=T.truncdiv(bx, H) * ROWS)
-            rows = up_to(dQ, S)
+            tile = T.alloc_var("int32", init=T.truncdiv(bx, H))
+            m0 = tile * ROWS
+            rows, eights = up_to(dQ, S), in_eights(Sums)
             for i, d in T.Parallel(ROWS, width):
-                rows[b, head, m0 + i, d] = Sums[b, head, m0 + i, d] * scale
+                if interleave:
+                    rows[b, head, m0 + i, d] = (
+                        eights[b, head, (m0 + i) // 8, interleaved(i, d)] * scale
+                    )
+                else:
+                    rows[b, head, m0 + i, d] = Sums[b, head, m0 + i, d] * scale
 
     return round_sums

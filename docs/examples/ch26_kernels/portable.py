@@ -9,7 +9,9 @@ from ch16_flash_attention import FULL_ROW, strided, up_to
 from ch17_hopper_attention import BY_HAND
 from ch22_kernels.places import LONGEST, find_sequence, variable
 
-from .ends import ROWS
+from .ends import ROWS, in_eights, interleaved
+
+PART = 64  # columns of dq at a time, so that one part's atomics overlap the next one's product
 
 
 class Tiling(NamedTuple):
@@ -17,6 +19,7 @@ class Tiling(NamedTuple):
     block_M: int  # queries in a step
     block_N: int  # keys in a block
     threads: int
+    square: bool = False  # each warp takes a square of a product, and not whole rows
 
 
 def choose_tiling(D: int) -> Tiling:
@@ -24,16 +27,17 @@ def choose_tiling(D: int) -> Tiling:
     width = tilelang.cdiv(D, 64) * 64
     return {
         64: Tiling(64, 32, 128, 128),
-        128: Tiling(128, 64, 64, 128),
+        128: Tiling(128, 64, 64, 128, square=True),
     }.get(width, Tiling(width, 16, 64, 128))
 
 
 def block_program(tiling: Tiling, dtype: str, on_cpu: bool) -> Any:
-    """A step has two barriers. With `T.Pipelined` and the compiler's own it has up to eight.
+    """A step has two or three barriers. With `T.Pipelined` and the compiler's it has up to eight.
 
     The CPU runs one statement at a time, so there nothing is in flight and nothing waits.
     """
-    width, block_M, block_N, _ = tiling
+    width, block_M, block_N, _, square = tiling
+    policy = T.GemmWarpPolicy.Square if square else FULL_ROW
     fetch = T.copy if on_cpu else T.async_copy
 
     @T.macro
@@ -50,18 +54,26 @@ def block_program(tiling: Tiling, dtype: str, on_cpu: bool) -> Any:
         fetch(dOut[batch, head, m0 : m0 + block_M, :width], dOut_shared)
         fetch(Stats[batch, head, :, m0 : m0 + block_M], stats)
 
+    def sum_of(batch: int, head: int, m0: int, i: int, d: int) -> tuple[int, int, int, int]:
+        """Written so that a thread's addresses are constant distances from two pointers."""
+        row = m0 + i % 8
+        return batch, head, row // 8 + i // 8, interleaved(row, d)
+
     @T.macro
-    def add(dq: T.Buffer, Sums: T.Buffer, batch: int, head: int, m0: int, end: int) -> None:
+    def add(
+        dq: T.Buffer, Sums: T.Buffer, batch: int, head: int, m0: int, d0: int, end: int
+    ) -> None:
         """A whole tile goes out with no test. A test would put a branch round each atomic."""
+        eights = in_eights(Sums)
         T.assume(head >= 0 and head < Sums.shape[1] and m0 >= 0)
         if m0 + block_M <= end:
             T.assume(m0 + block_M <= Sums.shape[2])
-            for d, i in T.Parallel(width, block_M):
-                T.atomic_add(Sums[batch, head, m0 + i, d], dq[d, i])
+            for d, i in T.Parallel(PART, block_M):
+                T.atomic_add(eights[sum_of(batch, head, m0, i, d0 + d)], dq[d, i])
         else:
-            for d, i in T.Parallel(width, block_M):
+            for d, i in T.Parallel(PART, block_M):
                 if m0 + i < end:
-                    T.atomic_add(Sums[batch, head, m0 + i, d], dq[d, i])
+                    T.atomic_add(eights[sum_of(batch, head, m0, i, d0 + d)], dq[d, i])
 
     @T.macro
     def gradients(tensors: Any, place: Any, sequence: Any, scale: float, window: int, ahead: int):
@@ -79,9 +91,10 @@ def block_program(tiling: Tiling, dtype: str, on_cpu: bool) -> Any:
         stats = T.alloc_shared((2, block_M), "float32")
         scores = T.alloc_fragment((block_N, block_M), "float32")  # a row for each key
         dP = T.alloc_fragment((block_N, block_M), "float32")
-        probs = T.alloc_fragment((block_N, block_M), dtype)
-        dS = T.alloc_fragment((block_N, block_M), dtype)
-        dq = T.alloc_fragment((width, block_M), "float32")  # so a warp's atomics fill whole sectors
+        # A warp that has whole rows of these can multiply them from its registers.
+        probs = (T.alloc_shared if square else T.alloc_fragment)((block_N, block_M), dtype)
+        dS = dS_shared if square else T.alloc_fragment((block_N, block_M), dtype)
+        dq = T.alloc_fragment((PART, block_M), "float32")  # transposed
         dk = T.alloc_fragment((block_N, width), "float32")
         dv = T.alloc_fragment((block_N, width), "float32")
         low, high = T.alloc_fragment((block_N,), "int32"), T.alloc_fragment((block_N,), "int32")
@@ -103,10 +116,11 @@ def block_program(tiling: Tiling, dtype: str, on_cpu: bool) -> Any:
             load(sources, tiles, batch, head, m0)
         for it in T.serial(group * steps):
             barrier(after_loads=True)
-            T.gemm(K_shared, Q_shared, scores, transpose_B=True, policy=FULL_ROW, clear_accum=True)
-            T.gemm(V_shared, dOut_shared, dP, transpose_B=True, policy=FULL_ROW, clear_accum=True)
-            for j, i in T.Parallel(block_N, block_M):
+            T.gemm(K_shared, Q_shared, scores, transpose_B=True, policy=policy, clear_accum=True)
+            for j, i in T.Parallel(block_N, block_M):  # the next product runs beside these
                 scores[j, i] = T.exp2(scores[j, i] * (scale * math.log2(math.e)) - stats[0, i])
+            T.gemm(V_shared, dOut_shared, dP, transpose_B=True, policy=policy, clear_accum=True)
+            for j, i in T.Parallel(block_N, block_M):
                 dP[j, i] = scores[j, i] * (dP[j, i] - stats[1, i])
             edge = m0 < earliest + block_N - 1 or m0 + block_M > T.min(latest + 1, q_end)
             if edge or n0 + block_N > k_end:
@@ -119,9 +133,12 @@ def block_program(tiling: Tiling, dtype: str, on_cpu: bool) -> Any:
                     dP[j, i] = T.Select(seen, dP[j, i], 0.0)
             T.copy(scores, probs)
             T.copy(dP, dS)
-            T.copy(dS, dS_shared)
-            T.gemm(probs, dOut_shared, dv, policy=FULL_ROW)
-            T.gemm(dS, Q_shared, dk, policy=FULL_ROW)
+            if square:
+                barrier()
+            else:
+                T.copy(dS, dS_shared)
+            T.gemm(probs, dOut_shared, dv, policy=policy)
+            T.gemm(dS, Q_shared, dk, policy=policy)
             barrier()  # dS_shared is whole, and the queries' tiles are free
 
             here, top = variable(head), variable(m0)
@@ -130,8 +147,12 @@ def block_program(tiling: Tiling, dtype: str, on_cpu: bool) -> Any:
                 head, m0 = head + 1, first
             if it + 1 < group * steps:
                 load(sources, tiles, batch, head, m0)
-            T.gemm(K_shared, dS_shared, dq, transpose_A=True, clear_accum=True)
-            add(dq, Sums, batch, here, top, q_end)
+            for part in T.unroll(width // PART):
+                d0 = part * PART
+                T.gemm(
+                    K_shared[:, d0 : d0 + PART], dS_shared, dq, transpose_A=True, clear_accum=True
+                )
+                add(dq, Sums, batch, here, top, d0, q_end)
 
         for j, d in T.Parallel(block_N, width):
             dK[batch, kv_head, n0 + j, d] = dk[j, d] * scale

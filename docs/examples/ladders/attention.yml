@@ -207,6 +207,12 @@ vote:
 
 padding:
   change: |2
+    -@tilelang.jit(out_idx=[3], pass_configs={"tl.enable_fast_math": True})
+    +AMPERE_STYLE = {"tl.disable_wgmma": True, "tl.disable_warp_specialized": True}
+    +
+    +
+    +@tilelang.jit(out_idx=[3], pass_configs={"tl.enable_fast_math": True, **AMPERE_STYLE})
+    @@
                  row_sum = T.alloc_fragment((block_M,), "float32")
                  excess = T.alloc_local((1,), "float32")
     +
@@ -250,11 +256,8 @@ staged_store:
 
 finished:
   change: |2
-         return j // 2 * 8 + part * 2 + j % 2
-
-
-    -@tilelang.jit(out_idx=[3], pass_configs={"tl.enable_fast_math": True})
-    +@tilelang.jit(pass_configs={"tl.enable_fast_math": True})
+    -@tilelang.jit(out_idx=[3], pass_configs={"tl.enable_fast_math": True, **AMPERE_STYLE})
+    +@tilelang.jit(pass_configs={"tl.enable_fast_math": True, **AMPERE_STYLE})
      def tiled_attention(
          D: int = 128,
          causal: bool = False,
@@ -296,6 +299,9 @@ finished:
      expected = scaled_dot_product_attention(q.float(), k.float(), v.float(), is_causal=False)
      torch.testing.assert_close(out.float(), expected, rtol=1e-2, atol=2e-3)
      print("The kernel agrees with PyTorch.")
+  but_for: |2
+    -@tilelang.jit(pass_configs={"tl.enable_fast_math": True, **AMPERE_STYLE})
+    +@tilelang.jit(pass_configs={"tl.enable_fast_math": True})
   same:
     - tiled_attention()
     - ch16_flash_attention.flash_attention(stages=1, threads=128, padding=8, async_q=True)

@@ -9,7 +9,7 @@ plain:
     import torch
 
 
-    @tilelang.jit(pass_configs={"tl.enable_fast_math": True})
+    @tilelang.jit(pass_configs={"tl.enable_fast_math": True, "tl.disable_warp_specialized": True})
     def attention_backward(D=64, block_M=64, block_N=64):
         H, S = T.dynamic("H"), T.dynamic("S")
         scale = 1 / math.sqrt(D)
@@ -147,7 +147,7 @@ transposed:
 
 groups:
   change: |2
-     @tilelang.jit(pass_configs={"tl.enable_fast_math": True})
+     @tilelang.jit(pass_configs={"tl.enable_fast_math": True, "tl.disable_warp_specialized": True})
     -def attention_backward(D=64, block_M=64, block_N=64):
     -    H, S = T.dynamic("H"), T.dynamic("S")
     +def attention_backward(D=64, group=2, block_M=64, block_N=64):

@@ -263,6 +263,8 @@ packed:
     +    return T.StridedTensor((B, H, end, D), (*strides, 1), X.dtype, data=X.data)
 
     @@
+    -@tilelang.jit(pass_configs={"tl.enable_fast_math": True})
+    +@tilelang.jit(pass_configs={"tl.enable_fast_math": True, "tl.disable_warp_specialized": True})
      def model_attention(D=128, block_M=64, block_N=64):
     -    B, H, S = T.dynamic("B"), T.dynamic("H"), T.dynamic("S")
     +    B, H, S = 1, T.dynamic("H"), T.dynamic("S")

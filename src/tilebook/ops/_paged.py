@@ -45,5 +45,6 @@ def paged_attention(
     bfloat16. Sequence b has `lengths[b]` tokens, and row b of `page_table` lists their pages in
     order. A length of zero gives zeros. There is no gradient.
     """
-    _script.check_options(False, scale)
+    if scale is not None:
+        _script.check_options(False, scale)
     return _operator(q, k_cache, v_cache, page_table, lengths, scale)

@@ -106,7 +106,7 @@ class BookPlugin(BasePlugin[BookConfig]):  # type: ignore[no-untyped-call]
         return files
 
     def _translator(self, page: Page) -> Translator | None:
-        return self.edition and self.edition.translator(name_for(page.file.src_uri))
+        return self.edition.translator(name_for(page.file.src_uri)) if self.edition else None
 
     def _markdown(self, markdown: str, page: Page, anchors: bool = True) -> str:
         path = page.file.src_uri

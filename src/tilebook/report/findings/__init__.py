@@ -22,6 +22,7 @@ CHECKS: tuple[Callable[[Trace], Iterable[Finding]], ...] = (
     memory.shared_memory,
     wordings.silent_mistakes,
     miscompiles.stale_temporaries,
+    miscompiles.unfilled_copies,
     scheduling.races,
     compilation.warnings,
     memory.spills,

@@ -64,7 +64,7 @@ def _script_words(sources: Iterable[bytes], translator: Translator) -> dict[str,
         for call in extract_javascript(io.BytesIO(code), {"_": None}, (), {})
     )
     texts = (text[0] if isinstance(text, tuple) else text for _, _, text, _ in calls)
-    return {text: translator.phrase(text) for text in texts if text}
+    return {text: translator.phrase(text) for text in texts if isinstance(text, str)}
 
 
 def site_words(docs: Path, translator: Translator) -> str:
