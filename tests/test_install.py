@@ -135,6 +135,7 @@ def test_install_then_serve(repository, environment, uv_install, tmp_path, monke
         assert 'data-md-component="source"' not in chapter  # it would ask GitHub for statistics
         assert b"cell-output" in fetch(f"{site}/notebooks/passes/", server)
         assert b"HMMA" in fetch(f"{site}/explorers/gemm.sm_80.html", server)
+        assert '<html lang="zh"' in fetch(f"{site}/zh/01_from_python_to_cubin/", server).decode()
         address = f"{site}/{wheel.name}"
         download = fetch(f"{site}/examples/ch13_gemm.py", server).decode()
         assert "class Example" in download and f"tilebook[kernels] @ {address}" in download

@@ -24,12 +24,22 @@ async ([url, width]) => {
         .filter(([, b]) => Math.min(a.bottom, b.bottom) - Math.max(a.top, b.top) > 0.25 * Math.min(a.height, b.height))
         .map(([other]) => `${other} | ${text}`));
   });
+  // A label stays inside its drawing, and inside the box that it is centred in.
+  const spilling = all("figure svg text").filter((label) => {
+    const [a, drawing] = [box(label), label.closest("svg")];
+    const middle = (b) => (b.left + b.right) / 2;
+    const holders = all("rect", drawing).map(box)
+      .filter((b) => Math.abs(middle(a) - middle(b)) < 2 && b.top < a.top + 2 && b.bottom > a.bottom - 2);
+    const leaves = (b) => a.left < b.left - 2 || a.right > b.right + 2;
+    return leaves(box(drawing)) || (holders.length > 0 && holders.every(leaves));
+  }).map((label) => label.textContent);
   const found = {
     title: page.querySelector("article h1")?.textContent,
     width: page.documentElement.scrollWidth,
     ratios: ratios.length,
     hiddenRatios: ratios.filter(hidden).map((cell) => cell.parentElement.textContent.replace(/\s+/g, " ")),
     touching,
+    spilling,
   };
   frame.remove();
   return found;

@@ -76,7 +76,7 @@ def test_every_example_has_a_download_and_a_chapter_that_links_it(built_site):
         assert "class Example(" in download.read_text(encoding="utf-8")
 
 
-@pytest.mark.parametrize("name", ["README.md", "CONTRIBUTING.md"])
+@pytest.mark.parametrize("name", ["README.md", "README.zh.md", "CONTRIBUTING.md"])
 def test_the_manuals_link_to_files_that_exist(name):
     targets = re.findall(r"\]\((?!https:|tl:|#)([^)#]+)", (ROOT / name).read_text("utf-8"))
     assert targets
@@ -102,13 +102,15 @@ def test_the_next_button_goes_where_a_chapter_says(built_site, parsed):
     assert said >= 3
 
 
+@pytest.mark.parametrize("edition", ["", "zh/"])
 @pytest.mark.parametrize("path", PAGES)
-def test_a_page_fits_a_phone(visit, site_url, path):
-    found = visit("recipes/", reuse=True).evaluate(ON_A_PHONE, [site_url + path, 375])
+def test_a_page_fits_a_phone(visit, site_url, path, edition):
+    found = visit("recipes/", reuse=True).evaluate(ON_A_PHONE, [site_url + edition + path, 375])
     assert found["title"]
     assert found["width"] <= 375
     assert found["hiddenRatios"] == []
     assert found["touching"] == []
+    assert found["spilling"] == []
     assert path != "benchmarks/" or found["ratios"] > 500
 
 
@@ -118,6 +120,7 @@ def test_a_page_fits_a_phone(visit, site_url, path):
         ("", "light", 1280),
         ("", "dark", 375),
         ("00_start_here/", "light", 375),
+        ("zh/", "light", 375),
         ("01_from_python_to_cubin/", "dark", 1280),
         ("examples/ch01_vector_add/", "light", 1280),
         ("notebooks/online_softmax/", "dark", 1280),

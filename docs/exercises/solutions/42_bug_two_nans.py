@@ -2,7 +2,7 @@
 
 `Loss[m]` should be `-Weight[label] * LogP[m, label]`, where `label` is `Label[m]`. A row of padding
 has the label -1, and its loss should be zero. A class that a row cannot have has a log-probability
-of minus infinity, and is never its label. There are two bugs, and each case has its own.
+of minus infinity, and is never its label. There are two bugs, and each fails one case.
 """
 
 from _preflight import preflight

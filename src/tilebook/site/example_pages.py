@@ -8,6 +8,7 @@ from tilebook.core.examples import Script
 from tilebook.core.records import Records
 from tilebook.site import downloads
 from tilebook.site.context import template
+from tilebook.site.excerpt import Excerpt
 from tilebook.site.kernel_alone import offers
 
 INDEX = "examples/index.md"
@@ -38,12 +39,17 @@ def _chapter(docs: Path, script: Script) -> dict[str, str] | None:
 
 
 def _as_text(docstring: str) -> str:
-    """A docstring as Markdown in which only `code` means anything."""
+    """A docstring as Markdown in which only `code` and indented paragraphs mean anything."""
 
     def escape(match: re.Match[str]) -> str:
         return match[1] or f"&#{ord(match[0])};"
 
-    return re.sub(r"(`[^`{]+`)|[<>&*_\[\]{}$|\\#]", escape, docstring)
+    def paragraph(text: str) -> str:
+        if text.startswith(" ") and "{{" not in text:  # a directive would be expanded in a listing
+            return Excerpt().fence(text, "text")
+        return re.sub(r"(`[^`{]+`)|[<>&*_\[\]{}$|\\#]", escape, text)
+
+    return "\n\n".join(map(paragraph, docstring.split("\n\n")))
 
 
 def example_pages(docs: Path, scripts: Sequence[Script], headline_gpu: str) -> dict[str, str]:
