@@ -12,6 +12,7 @@ from mkdocs.exceptions import PluginError
 
 from tilebook.core.paths import DOCS
 from tilebook.site.glossary import Term, with_tooltips
+from tilebook.site.measurements import STALE
 from tilebook.site.translation import blocks, catalogues, editions, markup
 from tilebook.site.translation.messages import Message, blemishes, faults, sentences
 from tilebook.site.translation.translator import Edition
@@ -102,6 +103,13 @@ def test_generated_text_is_translated_whatever_its_numbers(tmp_path):
         assert translator.html(f"<p>It took {ms} ms on {name}. Done.</p>") == (
             f"<p>在 {name} 上耗时 {ms} ms。&lt;完&gt; &amp; 了。</p>"
         )
+
+
+def test_a_stale_record_needs_no_new_translation(tmp_path):
+    translator = edition(
+        tmp_path, common={"On the {{1}}.": "在 {{1}} 上。", STALE: "（过时）"}
+    ).translator("a")
+    assert translator.label(f"On the H200 {STALE}.") == "在 H200 上。（过时）"
 
 
 def test_markup_keeps_its_code_and_marks_nothing_inside_a_drawing():

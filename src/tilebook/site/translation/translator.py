@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from tilebook.site.context import Html, Verbatim, log
+from tilebook.site.measurements import STALE
 from tilebook.site.translation import blocks, catalogues, markup, messages
 from tilebook.site.translation.messages import Message
 
@@ -59,7 +60,11 @@ class Translator:
 
     def _generated(self, text: str, mark: bool, escape: bool = False) -> str:
         def line(text: str) -> str:
-            parts = map(Message.generated, messages.sentences(" ".join(text.split())))
+            pieces = []
+            for sentence in messages.sentences(" ".join(text.split())):
+                # The note stands apart, or a record that went stale would need new translations.
+                pieces += [sentence.replace(f" {STALE}", "")] + [STALE] * (f" {STALE}" in sentence)
+            parts = map(Message.generated, pieces)
             return messages.closed_up(" ".join(self._message(m, mark, escape) for m in parts))
 
         return "<br>".join(map(line, text.split("<br>")))
