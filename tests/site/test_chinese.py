@@ -94,7 +94,7 @@ def test_the_theme_survives_the_switch(browser, site_url):
 @pytest.mark.parametrize(
     ("query", "section"),
     [
-        ("共享内存", "C_glossary/#shared-memory"),
+        ("共享内存", "03_tile_language/#where-a-tile-lives"),
         ("软件流水", "09_pipelining/"),
         ("T.gemm", "03_tile_language/#multiplying-tiles"),
         ("如何避免bank冲突？", "08_layouts/#banks"),

@@ -2,6 +2,7 @@
 
 import codecs
 import json
+import shutil
 import subprocess
 import sys
 
@@ -161,7 +162,7 @@ def test_a_part_that_is_dropped_or_altered_is_named(old, new, fault):
     [
         ("每个 warp 用 `a,b` 算 (1 + 2) / 3 次，见[第 3 章](a.md)。", 0),
         ("每个warp", 1),
-        ("用`a`算", 2),
+        ("用`a` 算", 1),
         ("见[T 章](a.md)", 1),
         ("好,好.", 2),
         ("共享内存(shared memory)", 1),
@@ -245,7 +246,7 @@ def test_a_strict_build_fails_only_on_a_faulty_translation(tmp_path, english, ch
     docs = tmp_path / "docs"
     (docs / "recorded").mkdir(parents=True)
     (docs / "recorded" / "source_index.json").symlink_to(DOCS / "recorded" / "source_index.json")
-    (docs / "examples").symlink_to(tmp_path / "none")
+    shutil.copytree(DOCS / "examples" / "_harness", docs / "examples" / "_harness")
     (docs / "index.md").write_text("# Title\n\nCall `f`.\n")
     edition(docs / "translations", index={english: chinese})
     config = {

@@ -54,7 +54,7 @@ def write(path: Path, catalogue: Catalog) -> None:
     draft = path.with_suffix(".partial")
     with draft.open("wb") as file:
         file.write(header.encode())
-        write_po(file, catalogue, 0, omit_header=True, ignore_obsolete=True, include_previous=True)
+        write_po(file, catalogue, 0, omit_header=True, ignore_obsolete=True)
     draft.replace(path)
 
 

@@ -28,7 +28,7 @@ def configure(config: MkDocsConfig, translator: Translator) -> None:
     config.site_description = say(config.site_description or "")
     config.copyright = say(config.copyright or "")
     config.mdx_configs.setdefault("toc", {})["permalink_title"] = say("Permanent link")
-    for palette in config.theme["palette"]:
+    for palette in config.theme.get("palette", []):
         palette["toggle"]["name"] = say(palette["toggle"]["name"])
     if config.site_url:
         config.site_url = f"{config.site_url.rstrip('/')}/{language}/"
