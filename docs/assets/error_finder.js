@@ -2,7 +2,7 @@
 import { _, pieces } from "./say.js";
 import { address, element, sections } from "./search/book.js";
 import { letters, messageIn, quoting } from "./search/messages.js";
-import { COMMON, analyse, withoutQuestion, words } from "./search/words.js";
+import { COMMON, analyse, isChinese, withoutQuestion, words } from "./search/words.js";
 
 const finder = document.querySelector(".error-finder");
 const box = finder.querySelector("textarea");
@@ -41,11 +41,15 @@ const onThisPage = (text) => {
   // "Out of memory" is a phrase. Its words are in many entries, and mean nothing apart.
   const isPhrase = typed.slice(1, -1).includes("of");
   const fits = (have) => (isPhrase ? ` ${have.join(" ")} `.includes(` ${typed.join(" ")} `) : hasAll(have));
+  // Few people word a symptom in Chinese with the very characters of the table. A name counts as two pairs.
+  const shared = (row) => wanted.reduce((sum, key) => sum + row.keys.includes(key) * (isChinese(key) ? 1 : 2), 0);
+  const most = wanted.some(isChinese) ? Math.max(2, ...symptoms.map(shared)) : Infinity;
   return [
     entries.filter((entry) => entry.phrases.some((phrase) => pasted.includes(phrase))),
     entries.filter((entry) => message.trim().includes(" ") && wanted.length > 1 && entry.said.includes(message)),
     symptoms.filter((row) => fits(row.keys)),
     entries.filter((entry) => fits(entry.keys)),
+    symptoms.filter((row) => shared(row) === most),
   ].find((found) => found.length)?.flatMap((found) => found.links);
 };
 

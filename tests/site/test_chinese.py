@@ -118,6 +118,20 @@ def test_a_result_marks_whole_words_and_stays_in_the_edition(visit, site_url):
     assert "共享内存" in marked and min(map(len, marked)) > 1
 
 
+@pytest.mark.parametrize(
+    ("text", "entry"),
+    [
+        ("结果全是 NaN", "attention-empty-row"),
+        ("最后一个tile的结果不对", "tail-zero-max"),
+        ("ValueError: Infinite while loop detected", "infinite-while"),
+    ],
+)
+def test_the_error_finder_takes_a_symptom_in_chinese(visit, text, entry):
+    page = visit("zh/I_error_catalogue/", reuse=True)
+    page.locator(".error-finder textarea").fill(text)
+    expect(page.locator(f".error-finder a[href$='#{entry}']")).to_be_visible()
+
+
 def test_a_term_has_a_chinese_tooltip(visit):
     page = visit("zh/13_gemm/")
     page.locator("a.term[href$='#warp']").hover()

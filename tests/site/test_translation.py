@@ -248,6 +248,7 @@ def test_a_strict_build_fails_only_on_a_faulty_translation(tmp_path, english, ch
     (docs / "recorded" / "source_index.json").symlink_to(DOCS / "recorded" / "source_index.json")
     shutil.copytree(DOCS / "examples" / "_harness", docs / "examples" / "_harness")
     (docs / "index.md").write_text("# Title\n\nCall `f`.\n")
+    (docs / "00_start_here.md").write_text("# Run an example")  # the examples link to it
     edition(docs / "translations", index={english: chinese})
     config = {
         "site_name": "Toy",

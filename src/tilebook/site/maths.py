@@ -6,7 +6,9 @@ import re
 from latex2mathml.converter import convert
 
 # What pymdownx.arithmatex leaves in a page in its generic mode.
-MARKED = re.compile(r'<(span|div) class="arithmatex">\\[(\[](.*?)\\[)\]]</\1>', re.DOTALL)
+MARKED = re.compile(
+    r'<(span|div) class="arithmatex">\\[(\[](.*?)\\[)\]]</\1>([，。；：、）]?)', re.DOTALL
+)
 
 
 def mathml(latex: str, block: bool) -> str:
@@ -17,4 +19,9 @@ def mathml(latex: str, block: bool) -> str:
 
 
 def render_maths(page: str) -> str:
-    return MARKED.sub(lambda match: mathml(html.unescape(match[2]), match[1] == "div"), page)
+    def replace(match: re.Match[str]) -> str:
+        maths = mathml(html.unescape(match[2]), match[1] == "div")
+        # A line may break after a formula, but must not start with Chinese punctuation.
+        return f'<span class="unbroken">{maths}{match[3]}</span>' if match[3] else maths
+
+    return MARKED.sub(replace, page)

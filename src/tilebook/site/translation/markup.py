@@ -21,6 +21,7 @@ _PIECE = re.compile(
     re.DOTALL | re.VERBOSE,
 )
 _READ_ATTRIBUTE = re.compile(r'( (?:alt|aria-label|data-sentence|placeholder|title)=")([^"]*)')
+_LABEL = re.compile(r'( role="group" aria-label=")([^"]*)')  # of a listing, or of a part of one
 _ONLY_TEXT_INSIDE = {"svg", "select", "title"}
 
 
@@ -57,6 +58,8 @@ def translated(markup: str, translate: Translate) -> str:
         if text := (piece["text"] or "").strip():
             readable = text.replace("&#39;", "'").replace("&#34;", '"')
             return piece[0].replace(text, translate(readable, depth == 0))
+        if piece["verbatim"] == "pre":
+            return _LABEL.sub(attribute, piece[0])
         return piece[0]
 
     return _PIECE.sub(replace, markup)

@@ -71,7 +71,7 @@ class Message:
     @property
     def has_words(self) -> bool:
         prose = re.sub(r"&#?\w+;", " ", _ANY_KEPT.sub(" ", self.text))
-        return bool(set(re.findall("[A-Za-z][a-z]+", prose)) - _UNITS)
+        return bool(set(re.findall("[A-Za-z][a-z]+|^A (?=[A-Z]{2})", prose)) - _UNITS)
 
     def filled(self, translation: str) -> str:
         return BLANK.sub(lambda blank: self.values[int(blank[1]) - 1], translation)
