@@ -2,6 +2,7 @@
 
 import codecs
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -10,6 +11,7 @@ import pytest
 from babel.messages import Catalog
 from markdown import markdown
 from mkdocs.exceptions import PluginError
+from selectolax.lexbor import LexborHTMLParser
 
 from tilebook.core.paths import DOCS
 from tilebook.site.glossary import Term, with_tooltips
@@ -86,6 +88,49 @@ def test_a_heading_keeps_its_english_anchor():
     assert anchors(chinese) == anchors(PAGE) == ["a-tcopy-more", "twice", "twice_1", "kept"]
 
 
+@pytest.mark.parametrize(
+    "source",
+    [
+        "> one\n> two\n>\n> - item\n> - item\n>\n> ## Quoted",
+        ">tight",
+        "~~~sh\n# comment\nsome code\n~~~",
+        "Name | Use\n--- | ---\nthis | that",
+        "<!--\nOld text.\n\nSee [it](gone.md).\n-->\n\n<!-- short -->\nShown.",
+        "First line  \nsecond line",
+        "!!! note\n    The body.",
+        "Before.\n\n    some code\n      more code",
+        "- An item.\n\n    Its text.\n\n        its code",
+        "See [this][ref].\n\n[ref]: https://example.org/a",
+        "Title\n=====\n\nPart\n----\n\n## Closed ##\n\nText\n***\nMore",
+        "<table>\n<tr><td>Raw cell</td></tr>\n</table>",
+        '1. One\n    - nested\n    - again\n2. Two `x^{{2}}` and ![alt](a.png "title")',
+    ],
+)
+def test_markdown_that_is_not_translated_renders_as_in_english(tmp_path, source):
+    def rendered(text):
+        extensions = ["admonition", "attr_list", "fenced_code", "tables", "toc"]
+        tree = LexborHTMLParser(markdown(text, extensions=extensions))
+        for mark in tree.css(".untranslated"):
+            assert mark.text()
+            mark.unwrap()
+        return re.sub(r"(?<=<br>) ", "", " ".join(tree.html.split())), [
+            each.text() for each in tree.css("pre")
+        ]
+
+    assert rendered(edition(tmp_path).translator("page").page(source)) == rendered(source)
+
+
+@pytest.mark.parametrize(
+    ("english", "chinese"),
+    [
+        ("It costs $5 an hour, or $40 a day.", "每小时 $5，每天 $40。"),
+        ('See ![the logo](a.svg "Ours").', '见![标志](a.svg "本书的")。'),
+    ],
+)
+def test_a_sound_translation_is_accepted(english, chinese):
+    assert [*faults(english, chinese), *blemishes(chinese)] == []
+
+
 def test_directives_may_change_places_and_changed_english_is_marked(tmp_path):
     chinese = edition(
         tmp_path, page={"{{1}} of {{2}} cases": "{{2}} 个用例中的 {{1}} 个", "Old.": "旧。"}
@@ -149,6 +194,7 @@ CHINESE = "在{{2}}的 {{1}} 中，对 $x^2$ 用[这里](b.md#c){ .d }的 `a` �
         ("x^2", "x^3", "drops the maths $x^2$"),
         ("{ .d }", "", "drops the attributes"),
         ("。", "<script>", "adds the tag <script>"),
+        ("用", "**用", "leaves ** open"),
         ("，", " | ", "adds a table's |"),
     ],
 )
@@ -187,9 +233,26 @@ def test_an_update_keeps_what_moved_and_offers_what_changed(tmp_path):
     ]
     assert catalogues.load(folder) == {"a": {"Stays.": "丁"}, "b": {"Moves.": "乙"}, "common": {}}
     files = {path: path.read_bytes() for path in folder.iterdir()}
-    assert "甲" in files[folder / "a.po"].decode()
+    assert 'msgstr "甲"' in files[folder / "a.po"].decode()
+    assert '#~ msgstr "丙"' in files[folder / "a.po"].decode()
     catalogues.update(folder, now)
     assert {path: path.read_bytes() for path in folder.iterdir()} == files
+    catalogues.update(folder, used(b=["Gone."]))
+    assert catalogues.load(folder)["b"] == {"Gone.": "丙"}
+
+
+def test_a_label_that_pages_translate_differently_never_becomes_common(tmp_path):
+    before = {name: {"Step": name} for name in "abcde"}
+    edition(tmp_path, **before)
+    catalogues.update(tmp_path / "zh", used(**{name: ["Step"] for name in "abcdef"}))
+    assert catalogues.load(tmp_path / "zh") == {**before, "f": {}, "common": {}}
+
+
+def test_a_renamed_page_is_offered_its_old_translation(tmp_path):
+    edition(tmp_path, old={"Slow, but right": "慢，但正确"})
+    catalogues.update(tmp_path / "zh", used(new=["Slow but right"]))
+    entry = catalogues.read(tmp_path / "zh" / "new.po")["Slow but right"]
+    assert (entry.string, entry.fuzzy) == ("慢，但正确", True)
 
 
 def test_a_shared_sentence_is_translated_once_unless_a_page_differs(tmp_path):
@@ -223,6 +286,9 @@ def test_a_catalogue_reads_as_editors_save_it(tmp_path, saved):
         lambda text: text.encode("gbk"),
         lambda text: text.encode("utf-16"),
         lambda text: f"{text}<<<<<<< HEAD\n".encode(),
+        lambda text: text.replace('。"', "。").encode(),
+        lambda text: text.replace("好", '"好"').encode(),
+        lambda text: text.replace('msgid "G', 'msgid "Good."\nmsgstr ""\n\nmsgid "G').encode(),
     ],
 )
 def test_a_catalogue_that_cannot_be_read_is_named_and_kept(tmp_path, saved):

@@ -11,18 +11,25 @@ from typing import Literal
 
 from markdown import Markdown
 from markdown.extensions.toc import slugify, unique
+from markdown.util import BLOCK_LEVEL_ELEMENTS
 
 # A "label" cannot hold Markdown, and so cannot be marked as untranslated.
 Kind = Literal["paragraph", "heading", "label"]
 Translate = Callable[[str, Kind], str]
 
 _DIRECTIVE = re.compile(r"\{\{\s.*?\s\}\}", re.DOTALL)
-_FENCE = re.compile(r" *(`{3,})[^`]*$")
-_HEADING = re.compile(r"( *#{1,6} +)(.*?)(?: +\{([^{}]*)\})? *$")
-_TITLED = re.compile(r'( *(?:!!!|\?\?\?\+?|===)[ \w-]* ")(.*)(" *)$')
+_FENCE = re.compile(r" *(`{3,}|~{3,})[^`]*$")
+_HEADING = re.compile(r"( *#{1,6} +)(.*?)(?: +#+)?(?: +\{([^{}]*)\})? *$")
+_UNDERLINE = re.compile(r" *(?:(=)+|-+) *$")
+_CONTAINER = re.compile(r' *(?:!!!|\?\?\?\+?|===[+!]*) +[\w"]')
+_TITLED = re.compile(r'( *(?:!!!|\?\?\?\+?|===[+!]*)[ \w-]* ")(.*)(" *)$')
 _SUMMARY = re.compile(r"( *<summary>)(.*)(</summary>)$")
-_ITEM = re.compile(r" *(?:(?:[-*+]|\d+\.|:|>) +)*")
-_STRUCTURE = re.compile(r" *(?:$|</?(?:div|details)\b|\{[ :#.][^{}]*\} *$|---+$|\$\$)")
+_ITEM = re.compile(r" *(?:(?:[-*+]|\d+\.|:) +)+")
+_QUOTE = re.compile(r"( *)> ?")
+_HTML = re.compile(rf" *</?(?:{'|'.join(BLOCK_LEVEL_ELEMENTS)})\b")
+# Blank lines, attribute lists, rules, displayed maths and the definitions of links.
+_STRUCTURE = re.compile(r" *(?:$|\{[ :#.][^{}]*\} *$|([-*_]) ?(?:\1 ?){2,}$|\$\$|\[[^\]]+\]: )")
+_TABLE_RULE = re.compile(r"(?=.*\|)(?=.*-)[ |:-]+$")
 _CELL = re.compile(rf"(?:{_DIRECTIVE.pattern}|`[^`]*`|\\\||[^|])+")
 _ID = re.compile(r"(?<!\S)#([\w.-]+)")
 
@@ -33,9 +40,8 @@ def _lines(markdown: str) -> list[str]:
 
 def _continues(line: str) -> bool:
     """Whether a line belongs to the paragraph above it."""
-    opens = (_FENCE, _HEADING, _TITLED, _SUMMARY, _STRUCTURE)
-    starts_item = re.match(r" *(?:(?:[-*+]|\d+\.|:) |\|)", line)
-    return not starts_item and not any(pattern.match(line) for pattern in opens)
+    opens = (_FENCE, _HEADING, _CONTAINER, _ITEM, _QUOTE, _HTML, _STRUCTURE)
+    return not line.lstrip().startswith("<!--") and not any(each.match(line) for each in opens)
 
 
 class _Walk:
@@ -43,24 +49,49 @@ class _Walk:
         self.rest, self.translate, self.anchors = _lines(markdown)[::-1], translate, anchors
 
     def __iter__(self) -> Iterator[str]:
+        depth = 0  # how many lists, admonitions and tabs are open
         while self.rest:
             line = self.rest.pop()
-            if fence := _FENCE.match(line):
-                yield re.sub(r'(?<=title=")[^"]+', lambda m: self._quoted(m[0], "label"), line)
-                yield from self._through(re.compile(f" *{fence[1]} *$"))
-            elif line.lstrip().startswith("$$") and line.count("$$") == 1:
-                yield line
-                yield from self._through(re.compile(r".*\$\$"))
-            elif heading := _HEADING.match(line):
-                yield self._heading(*heading.groups(""))
-            elif titled := _TITLED.match(line) or _SUMMARY.match(line):
-                yield titled[1] + self._quoted(titled[2], "heading") + titled[3]
-            elif _STRUCTURE.match(line):
-                yield line
-            elif line.lstrip().startswith("|"):
-                yield _CELL.sub(self._cell, line)
-            else:
-                yield self._paragraph(line)
+            level = (len(line) - len(line.lstrip())) // 4 if line.strip() else depth
+            if level > depth and not _FENCE.match(line):
+                yield line  # indented code
+                continue
+            depth = level + bool(_CONTAINER.match(line) or _ITEM.match(line))
+            yield from self._block(line, self.rest[-1] if self.rest else "")
+
+    def _block(self, line: str, following: str) -> Iterator[str]:
+        text = line.strip()
+        if fence := _FENCE.match(line):
+            yield re.sub(r'(?<=title=")[^"]+', lambda m: self._quoted(m[0], "label"), line)
+            yield from self._through(re.compile(f" *{fence[1]} *$"))
+        elif text.startswith("$$") and text.count("$$") == 1:
+            yield from (line, *self._through(re.compile(r".*\$\$")))
+        elif text.startswith("<!--"):
+            yield from (line, *(() if "-->" in line else self._through(re.compile(".*-->"))))
+        elif quote := _QUOTE.match(line):
+            inner = (_QUOTE.sub("", each, count=1) for each in (line, *self._while(_QUOTE)))
+            body = translated("\n".join(inner), self.translate, self.anchors)
+            yield from (f"{quote[1]}> {each}" for each in body.split("\n"))
+        elif heading := _HEADING.match(line):
+            yield self._heading(*heading.groups(""))
+        elif titled := _TITLED.match(line) or _SUMMARY.match(line):
+            yield titled[1] + self._quoted(titled[2], "heading") + titled[3]
+        elif _STRUCTURE.match(line) or _CONTAINER.match(line):
+            yield line
+        elif _HTML.match(line):
+            yield line.replace(text, self.translate(text, "label"))
+        elif _TABLE_RULE.match(following):
+            yield from (
+                _CELL.sub(self._cell, row) for row in (line, *self._while(re.compile(r" *\S")))
+            )
+        elif underline := _UNDERLINE.match(following):
+            self.rest[-1] = line.replace(text, f"{'#' if underline[1] else '##'} {text}")
+        else:
+            yield self._paragraph(line)
+
+    def _while(self, pattern: re.Pattern[str]) -> Iterator[str]:
+        while self.rest and pattern.match(self.rest[-1]):
+            yield self.rest.pop()
 
     def _through(self, last: re.Pattern[str]) -> Iterator[str]:
         while self.rest:
@@ -89,8 +120,10 @@ class _Walk:
         lines = [first]
         while self.rest and _continues(self.rest[-1]):
             lines.append(self.rest.pop())
-        start = first[: len(first) - len(_ITEM.sub("", first, count=1))]
-        text = " ".join(line.strip() for line in (first[len(start) :], *lines[1:]))
+        item = _ITEM.match(first)
+        start = item[0] if item else first.removesuffix(first.lstrip())
+        broken = re.sub(r" {2,}\n *", "<br>", "\n".join(lines).removeprefix(start))
+        text = re.sub(r" *\n *", " ", broken).strip()
         translation = self.translate(text, "paragraph")
         return "\n".join(lines) if translation == text else start + translation
 

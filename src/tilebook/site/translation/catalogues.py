@@ -1,5 +1,7 @@
 """The .po files of a language: one for each page, and `common` for what many pages say."""
 
+import difflib
+import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -12,6 +14,7 @@ from mkdocs.exceptions import PluginError
 from tilebook.site.translation.messages import Message, blemishes, faults
 
 COMMON = "common"
+_LINE = re.compile(r'|#.*|(?:msg\w+ +)?"(?:\\.|[^"\\])*"')
 _HINT = 60  # characters of a blank's value that a translator is shown
 
 Used = Mapping[str, Mapping[str, Message]]  # by catalogue, and then by text in the order of use
@@ -26,10 +29,17 @@ def name_for(page: str) -> str:
 
 def read(path: Path) -> Catalog:
     try:
-        with path.open(encoding="utf-8-sig") as file:
-            return read_po(file, abort_invalid=True, ignore_obsolete=True)
+        lines = path.read_text(encoding="utf-8-sig").split("\n")
+        for number, line in enumerate(lines, 1):
+            if not _LINE.fullmatch(line.strip()):  # Babel would cut off its ends, whatever they are
+                raise ValueError(f'line {number} must be one "string", with any inner " as \\"')
+        catalogue = read_po(lines, abort_invalid=True)
+        entries = sum(line.startswith("msgid ") for line in lines)
+        if entries > len(catalogue) + 1:  # the header is one
+            raise ValueError("it has a msgid twice")
     except (PoFileError, ValueError) as error:
         raise PluginError(f"{path} is not a gettext catalogue in UTF-8: {error}") from error
+    return catalogue
 
 
 def translations(catalogue: Catalog) -> dict[str, str]:
@@ -54,7 +64,7 @@ def write(path: Path, catalogue: Catalog) -> None:
     draft = path.with_suffix(".partial")
     with draft.open("wb") as file:
         file.write(header.encode())
-        write_po(file, catalogue, 0, omit_header=True, ignore_obsolete=True)
+        write_po(file, catalogue, 0, omit_header=True)
     draft.replace(path)
 
 
@@ -62,15 +72,20 @@ def _placed(used: Used, known: Mapping[str, Mapping[str, str]]) -> dict[str, dic
     """Each catalogue's messages. A page keeps a common one if it translates it in its own way."""
     users = Counter(text for messages in used.values() for text in messages)
     shared = known.get(COMMON, {})
+
+    def home(name: str, text: str) -> str:
+        if text in shared:
+            agrees = known.get(name, {}).get(text, shared[text]) == shared[text]
+            return COMMON if agrees and users[text] > 1 else name
+        # A short label may mean different things on two pages, and a sentence seldom does.
+        is_common = users[text] >= (2 if text.count(" ") >= 3 else 6)
+        ways = {found[text] for found in known.values() if text in found}
+        return COMMON if is_common and len(ways) < 2 else name
+
     placed: dict[str, dict[str, Message]] = {COMMON: {}}
     for name, messages in used.items():
         for text, message in messages.items():
-            own = known.get(name, {}).get(text)
-            differs = own is not None and text in shared and own != shared[text]
-            # A short label may mean different things on two pages, and a sentence does not.
-            is_common = users[text] >= (2 if text in shared or text.count(" ") >= 3 else 6)
-            home = COMMON if is_common and not differs else name
-            placed.setdefault(home, {}).setdefault(text, message)
+            placed.setdefault(home(name, text), {}).setdefault(text, message)
     return placed
 
 
@@ -89,32 +104,49 @@ class Tally:
 
 
 def update(folder: Path, used: Used) -> list[Tally]:
-    """Make the files list what the book now says. A message that moves keeps its translation."""
+    """Make the files list what the book now says, and lose no translation.
+
+    One whose English has moved goes with it, and one whose English has changed a little is offered
+    as fuzzy. Any other stays at the end of its file, as an obsolete entry.
+    """
     old = {path.stem: read(path) for path in sorted(folder.glob("*.po"))}
-    known = {name: translations(catalogue) for name, catalogue in old.items()}
-    placed, tallies = _placed(used, known), []
-    moved = {
-        text: translation
-        for name, found in known.items()
-        for text, translation in found.items()
-        if text not in placed.get(name, {})
+    placed = _placed(used, {name: translations(catalogue) for name, catalogue in old.items()})
+    spare = {
+        str(entry.id): (name, entry)
+        for name, catalogue in old.items()
+        for entry in (*catalogue.obsolete.values(), *catalogue)
+        if entry.id and entry.string
+        if entry.id not in placed.get(name, {}) or entry.id not in catalogue
     }
-    for name, messages in sorted(placed.items()):
-        catalogue, template = old.get(name, Catalog()), Catalog()
+    gone = {text for text in spare if not any(text in each for each in placed.values())}
+    taken: set[str] = set()
+    new = {name: Catalog() for name in placed}
+    for name, messages in placed.items():
         for text, message in messages.items():
-            template.add(text, auto_comments=_hints(message))
-            if text in moved and text not in known.get(name, {}):
-                catalogue.delete(text)
-                catalogue.add(text, moved[text])
-        catalogue.update(template)
+            entry = old[name].get(text) if name in old else None
+            flags = set(entry.flags) if entry else set()
+            if not (entry and entry.string):
+                alike = (
+                    [text] if text in spare else difflib.get_close_matches(text, sorted(gone), 1)
+                )
+                if alike:
+                    entry = spare[alike[0]][1]
+                    flags = set(entry.flags) if alike == [text] else {"fuzzy"}
+                    taken |= set(alike)
+            string, notes = (entry.string, entry.user_comments) if entry else ("", [])
+            new[name].add(text, string, (), flags, _hints(message), notes)
+    for text in sorted(gone - taken):
+        name, entry = spare[text]
+        entry.auto_comments = []
+        new.get(name, new[COMMON]).obsolete[text] = entry
+    for name, catalogue in new.items():
         write(folder / f"{name}.po", catalogue)
-        changed = sum(entry.fuzzy for entry in catalogue if entry.id)
-        tallies.append(
-            Tally(name, len(messages), len(messages) - len(translations(catalogue)), changed)
-        )
-    for name in old.keys() - placed.keys():
+    for name in old.keys() - new.keys():
         (folder / f"{name}.po").unlink()
-    return tallies
+    return [
+        Tally(name, len(c), len(c) - len(translations(c)), sum(e.fuzzy for e in c if e.id))
+        for name, c in sorted(new.items())
+    ]
 
 
 def problems(path: Path) -> Iterator[str]:

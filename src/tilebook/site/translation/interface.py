@@ -58,13 +58,12 @@ def retitle_contents(page: Page, html: str) -> None:
 
 def _script_words(sources: Iterable[bytes], translator: Translator) -> dict[str, str]:
     """A translation of the first argument of each call of `_`."""
-    calls = (
-        call
-        for code in sources
-        for call in extract_javascript(io.BytesIO(code), {"_": None}, (), {})
-    )
-    texts = (text[0] if isinstance(text, tuple) else text for _, _, text, _ in calls)
-    return {text: translator.phrase(text) for text in texts if isinstance(text, str)}
+    words = {}
+    for source in sources:
+        for _, _, found, _ in extract_javascript(io.BytesIO(source), {"_": None}, (), {}):
+            if text := found if isinstance(found, str) else found[0]:
+                words[text] = translator.phrase(text)
+    return words
 
 
 def site_words(docs: Path, translator: Translator) -> str:

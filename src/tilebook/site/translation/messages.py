@@ -13,10 +13,10 @@ HAN = "\u3400-\u9fff"
 WIDE = f"{HAN}\u3000-\u303f\uff00-\uffef"  # with full-width punctuation
 BLANK = re.compile(r"\{\{(\d+)\}\}")
 
-_DIRECTIVE = r"\{\{\s.*?\s\}\}"
+_DIRECTIVE = r"\{\{(?:\s.*?\s|\d+)\}\}"  # or what would be taken for a blank
 _CODE = r"(?P<ticks>`+).+?(?<!`)(?P=ticks)(?!`)"
-_MATHS = r"(?<!\\)\$[^$]+\$"
-_TARGET = rf"(?<=\]\()(?:{_DIRECTIVE}|[^()]|\([^()]*\))+(?=\))"
+_MATHS = r"(?<!\\)\$(?!\s)[^$]+(?<!\s)\$"
+_TARGET = rf"(?<=\]\()(?:{_DIRECTIVE}|[^()\s]|\([^()]*\))+(?=[ )])"
 _ATTRIBUTES = r"(?<![{\\])\{[ :#.][^{}]*\}"
 _TAG = r"</?[a-zA-Z][^<>]*>"
 _ELEMENT = r"<(?P<inline>code|kbd)\b[^>]*>.*?</(?P=inline)>"
@@ -36,6 +36,8 @@ _KEPT = {
     "directive": r"\{\{.*?\}\}|\{\{",
     "attributes": _ATTRIBUTES,
     "tag": _TAG,
+    "reference": r"(?<=\])\[[^\]]*\]",
+    "image": r"!(?=\[)",
     "bar": r"\|",
 }
 _ANY_KEPT = re.compile("|".join(f"(?P<{kind}>{pattern})" for kind, pattern in _KEPT.items()))
@@ -84,12 +86,16 @@ def _kept(text: str) -> Counter[tuple[str, str]]:
 def faults(english: str, translation: str) -> Iterator[str]:
     """What a translation has dropped or altered. It may reorder these parts, and repeat them."""
     before, after = _kept(english), _kept(translation)
-    added = [part for part in after if part not in before]
+    # Two prices can look like maths once the spaces between them have gone.
+    prices = "$" in _ANY_KEPT.sub("", english)
+    added = [part for part in after if part not in before and not (prices and part[0] == "maths")]
     for verb, parts in (("drops", before - after), ("adds", added)):
         for kind, text in parts:
             yield f"{verb} {_KIND_NAMES.get(kind, f'the {kind}')} {text}"
     if _unopened_links(translation) > _unopened_links(english):
         yield "has a link with no opening bracket"
+    if _ANY_KEPT.sub("", translation).count("**") % 2 > _ANY_KEPT.sub("", english).count("**") % 2:
+        yield "leaves ** open"
 
 
 def _unopened_links(text: str) -> int:
@@ -103,7 +109,7 @@ def blemishes(translation: str) -> Iterator[str]:
     def as_seen(match: re.Match[str]) -> str:
         return "x" if match.lastgroup in ("code", "maths", "directive") else ""
 
-    seen = re.sub(r"\]\(\)|[\[*]", "", _ANY_KEPT.sub(as_seen, translation))
+    seen = re.sub(r'\]\((?: ".*?")?\)|[\[*]', "", _ANY_KEPT.sub(as_seen, translation))
     rules = {
         "needs a space": f"[{HAN}][A-Za-z0-9]|[A-Za-z0-9%][{HAN}]",
         "needs full-width punctuation": f"[{HAN}](?: ?[,;:?!)]|\\(|\\.(?!\\w))|[,;:?!(] ?[{HAN}]",
