@@ -14,8 +14,9 @@ PACKAGE = Path(tilebook.__file__).parent
 PASSES = json.loads((PACKAGE / "report" / "passes.json").read_text("utf-8"))
 PASS_NAMES = {entry[key] for entry in PASSES for key in ("name", "reported")}
 PUBLIC = re.compile(r"tilelang(\.(language|layout|env|contrib\.\w+))?|tvm")
-# Those whose underscores are no affair of TileLang's. An `operator` is PyTorch's.
-NOT_TILELANGS = ("self", "cls", "super()", "os", "sys", "functools", "torch", "operator")
+# Those whose underscores are no affair of TileLang's. The second row is PyTorch's.
+NOT_TILELANGS = ("self", "cls", "super()", "os", "sys", "functools")
+NOT_TILELANGS += ("torch", "operator", "overload", "forward_ad")
 TILELANGS = re.compile(r"'?(tilelang|tvm|T|tirx|Fragment)\b")
 PATCHED = {
     re.split("[:.]", each.path)[-1]

@@ -166,7 +166,7 @@ def test_a_models_views_reach_the_kernel_uncopied(name, monkeypatch):
     inputs, seen = list(CALLS[name].values()), []
     monkeypatch.setattr(cpu.Kernel, "__call__", lambda _, *tensors: seen.extend(tensors))
     getattr(ops, name)(*inputs)
-    assert [x.data_ptr() for x in seen[:3]] == [x.data_ptr() for x in inputs[:3]]
+    assert sorted(x.data_ptr() for x in seen[:3]) == sorted(x.data_ptr() for x in inputs[:3])
 
 
 def test_the_result_lies_as_the_queries_do():

@@ -161,7 +161,8 @@ def register(
     else:
         save, backward = gradient or _refusal(name, advice)
         torch.library.register_autograd(operator, backward, setup_context=save, lib=_LIBRARY)
-    without_gradient = getattr(torch.ops.tilebook, f"_{name}_no_grad").default._op
+    overload = getattr(torch.ops.tilebook, f"_{name}_no_grad").default
+    without_gradient = overload._op  # spares each call a Python frame
     tensors = [
         (position, found[2], bool(found[1]))
         for position, parameter in enumerate(signature.split(", "))
