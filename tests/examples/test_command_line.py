@@ -118,6 +118,34 @@ def test_1_a_wrong_kernel(tmp_path):
     assert re.search(r"FAIL minus: .* first at \(0,\)", done.stdout)
 
 
+SANITIZING = """
+import os, sys, threading, _harness, torch
+os.environ["TILEBOOK_SANITIZING"] = "1"
+_harness.use_gpu = lambda wanted, supported: "sm_80"
+torch.cuda.get_device_name = lambda: "CPU"
+torch.cuda.synchronize = lambda: None
+make = _harness.Case.make
+_harness.Case.make = lambda case, device: make(case, "cpu")
+
+def launch(x):
+    print("launched", len(x), "in", threading.current_thread().name)
+
+example = _harness.Example(None)
+cases = [_harness.Case(str(size), lambda size=size: [torch.ones(size)]) for size in (3, 1, 2)]
+example.check(launch, lambda x: sys.exit("the reference ran"), cases)
+sys.exit(example.main())
+"""
+
+
+def test_under_the_sanitizer_one_thread_launches_each_case_and_no_reference(tmp_path):
+    (tmp_path / "watched.py").write_text(SANITIZING)
+    (tmp_path / "_harness.py").write_text(whole_harness(Library()))
+    done = run_forked(tmp_path / "watched.py")
+    assert done.returncode == 0, done.stdout + done.stderr
+    launches = re.findall(r"launched (\d) in (.*)", done.stdout)
+    assert launches == [(size, "MainThread") for size in "312"]
+
+
 def test_2_a_missing_package_gets_one_sentence(tmp_path):
     done = run(download(tmp_path), "--static-only", python=BARE)
     assert done.returncode == 2

@@ -7,7 +7,6 @@ import json
 import logging
 import os
 from collections.abc import Callable, Mapping, Sequence
-from concurrent.futures import Future
 from typing import Any, Literal
 
 from .cases import Case, Function
@@ -17,7 +16,7 @@ from .command_line import parse_arguments
 from .kernels import KernelTask
 from .on_cpu import cpu_refusal, cpu_runner, run_on_cpu
 from .run import Run
-from .sharing import gpu_turn, warm_up
+from .sharing import gpu_turn, launch_in_turn, warm_up
 from .status import FAILED, MISSING, NO_GPU, PASSED, stop
 from .steps import StepFunction, run_step
 from .targets import ARCHS, choose_arch, use_gpu
@@ -98,8 +97,8 @@ class Example(Run):
     def _of_kind(self, kind: str) -> list[Task]:
         return [task for task in self._tasks if task.kind == kind and task.on in (None, self.arch)]
 
-    def _warm_up(self, kind: str) -> list[Future[None]]:
-        return warm_up([call for task in self._of_kind(kind) for call in task.calls])
+    def _calls(self, kind: str) -> list[tuple[Sequence[Function], Case]]:
+        return [call for task in self._of_kind(kind) for call in task.calls]
 
     def _prepare(self, args: argparse.Namespace) -> list[str]:
         """Choose the target, and return the kinds of task to run."""
@@ -120,15 +119,14 @@ class Example(Run):
         self.results["gpu"] = torch.cuda.get_device_name()
         self.say(f"{self.results['gpu']}, with the {self.arch} lowering")
         if "TILEBOOK_SANITIZING" in os.environ:  # with no reference: racecheck dies in cuBLAS
-            for launch in self._warm_up("check"):
-                launch.result()
+            launch_in_turn(self._calls("check"))
             torch.cuda.synchronize()
             self.verdict("ok", "every case was launched")
             return []
         kind = "bench" if args.bench and self._of_kind("bench") else "check"
         if args.bench and kind == "check":
             self.say("This example has nothing to time, so it is only checked.")
-        self._warm_up(kind)
+        warm_up(self._calls(kind))
         return ["step"] * (kind == "check") + ["build"] * bool(args.emit) + [kind]
 
     def _run_on_cpu(self) -> str | None:

@@ -14,8 +14,8 @@ from .comparison import poisoned_outputs
 WARM_UP_BYTES = 2**31  # the inputs that may wait in GPU memory for their kernels to compile
 
 
-def warm_up(calls: Sequence[tuple[Sequence[Function], Case]]) -> list[Future[None]]:
-    """Call the cases from several threads. A failure stays in its future, for a check to find."""
+def warm_up(calls: Sequence[tuple[Sequence[Function], Case]]) -> None:
+    """Call the cases from several threads. A failure is left for the check to meet again."""
     import torch
 
     def call(function: Function, inputs: Sequence[Any], case: Case) -> None:
@@ -31,7 +31,14 @@ def warm_up(calls: Sequence[tuple[Sequence[Function], Case]]) -> list[Future[Non
                 torch.cuda.empty_cache()
             inputs = case.make("cuda")
             launches += [pool.submit(call, function, inputs, case) for function in functions]
-    return launches
+
+
+def launch_in_turn(calls: Sequence[tuple[Sequence[Function], Case]]) -> None:
+    """With launches from several threads, racecheck has lost track of one, and has hung."""
+    for functions, case in calls:
+        inputs = case.make("cuda")
+        for function in functions:
+            function(*inputs, **case.options)
 
 
 @contextlib.contextmanager
