@@ -372,11 +372,16 @@ PORTABLE = [
 example.kernel("batched", batched_attention, arguments, claims=PORTABLE, on="sm_80", listings=())
 example.kernel("packed", packed_attention, arguments, claims=PORTABLE, on="sm_80", listings=())
 SIZES = {"D": 128, "dtype": "bfloat16", "sms": 132}
+ONE_RECIPROCAL = Claim(
+    "takes one reciprocal for each of a thread's two rows",
+    lambda build: build.instructions()["rcp.approx.ftz.f32"] == 2,
+    stage="ptx",
+)
 example.kernel(
     "hopper_batched",
     hopper_batched,
     SIZES | {"l2_bytes": 50 * 2**20},
-    claims=[uses("wgmma.mma_async"), uses("cp.async.bulk.tensor.4d"), no_spills()],
+    claims=[uses("wgmma.mma_async"), uses("cp.async.bulk.tensor.4d"), no_spills(), ONE_RECIPROCAL],
     on="sm_90a",
     listings=(),
 )
@@ -384,7 +389,7 @@ example.kernel(
     "hopper_packed",
     hopper_packed,
     SIZES,
-    claims=[uses("wgmma.mma_async"), uses("cp.async.bulk.tensor.5d"), no_spills()],
+    claims=[uses("wgmma.mma_async"), uses("cp.async.bulk.tensor.5d"), no_spills(), ONE_RECIPROCAL],
     on="sm_90a",
     listings=(),
 )

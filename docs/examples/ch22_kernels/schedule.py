@@ -132,6 +132,7 @@ def persistent_program(width: int, dtype: str, sms: int, rows: Callable[..., Any
         keys = Ring("K", 2, block_N, width, dtype, 4 * groups)
         values = Ring("V", 2, block_N, width, dtype, 4 * groups)
         Out_shared = T.alloc_shared((groups, 64, width), dtype)
+        Lse_shared = T.alloc_shared((block_M,), "float32")
         jobs = T.alloc_shared((len(Job._fields), JOBS), "int32")
         T.annotate_layout({Out_shared: make_swizzled_layout(Out_shared)})
         query = T.alloc_fragment((block_M, width), dtype)
@@ -217,12 +218,10 @@ def persistent_program(width: int, dtype: str, sms: int, rows: Callable[..., Any
                 T.wgmma_gemm(probs, values.tile(base - 1), acc, policy=FULL_ROW)
                 pass_turn(group)
                 T.reduce_sum(softmax.sums, row_sum, dim=1)
-                for i in T.Parallel(block_M):
-                    if job.m0 + i < job.q_end:
-                        lse = (softmax.max[i] * scale + T.log2(row_sum[i])) * math.log(2)
-                        Lse[job.batch, job.head, job.m0 + i] = lse
                 T.tma_store_wait(0)
                 T.sync_threads(STORE + group, 128)
+                for i in T.Parallel(block_M):
+                    Lse_shared[i] = (softmax.max[i] * scale + T.log2(row_sum[i])) * math.log(2)
                 finish(scores, keys, base, in_flight=1)
                 if q_in_registers:
                     queries.release(wave + 1)
@@ -230,8 +229,10 @@ def persistent_program(width: int, dtype: str, sms: int, rows: Callable[..., Any
                     start(softmax, scores, following)
                 finish(acc, values, base - 1, in_flight=0)
 
+                for i in T.Parallel(block_M):  # once for each row, not for each element
+                    row_sum[i] = T.Select(row_sum[i] == 0, 0.0, 1 / row_sum[i])
                 for i, j in T.Parallel(block_M, width):
-                    acc[i, j] *= T.Select(row_sum[i] == 0, 0.0, 1 / row_sum[i])
+                    acc[i, j] *= row_sum[i]
                 T.copy(acc, T.reshape(Out_shared, (block_M, width)))
                 T.fence_proxy_async()
                 T.sync_threads(STORE + group, 128)
@@ -240,6 +241,11 @@ def persistent_program(width: int, dtype: str, sms: int, rows: Callable[..., Any
                 row = variable(T.Select(top < 0, job.q_end, top))
                 out = rows(Out, job.batch, job.head, job.q_end, row, 64)
                 T.tma_copy(Out_shared[group, :, :], out, leader_scope_threads=128)
+                if tx % 128 >= 64:  # the first warp is busy with that copy
+                    batch, head, q_end = map(variable, (job.batch, job.head, job.q_end))
+                    m = variable(top + tx % 64)
+                    if m < q_end:
+                        Lse[batch, head, m] = Lse_shared[group * 64 + tx % 64]
                 wave += 1
             if group == 0:
                 take_turn(group)
