@@ -303,11 +303,13 @@ examples:
   ch23_decode_ladder:
     title: Attention for one new token
     axes: B × length, H/key heads × D
-    meaning: Each of B sequences has one query for each head, and a cache with no pages.
+    meaning: Each of B sequences has one query for each head, and a cache with no pages unless the case names them.
     kernels:
       each_head: a block for each query head
       each_group: a block for each key head
       each_split: that, with the keys split among blocks
+      equal_shares: the paged kernel, with splits of equal length
+      tapered_shares: the paged kernel, with the later splits shorter
   ch23_paged_attention:
     title: Paged attention
     axes: B × length, H/key heads × D

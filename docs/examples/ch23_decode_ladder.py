@@ -8,6 +8,7 @@ from _harness import Case, Example, no_spills, preflight, running_on, uses
 
 preflight(__name__, __doc__)
 
+import itertools
 import math
 import re
 from typing import Any
@@ -18,11 +19,14 @@ import torch
 from ch23_paged_attention import (
     BLOCK_H,
     BLOCK_N,
+    MIXED,
     absorb,
     choose_splits,
     cudnn_unpaged,
-    share_of,
+    launch,
+    make_plan,
     start,
+    tiles_from,
 )
 from ch23_paged_attention import reference as paged_reference
 from torch import Tensor
@@ -94,6 +98,15 @@ def head_group(kv_heads: int, G: int, D: int, dtype: str = "bfloat16") -> T.Prim
                 Out[b, h, i, d] = acc[i, d] / T.max(row_sum[i], 1.0)
 
     return decode
+
+
+@T.macro
+def share_of(length: int, split: int, splits: int) -> tuple[int, int, int]:
+    """A split's first tile, its number of tiles, and the key at which it stops."""
+    share = T.alloc_var("int32", init=T.ceildiv(length, splits * BLOCK_N))
+    end = T.alloc_var("int32", init=T.min((split + 1) * share * BLOCK_N, length))
+    steps = T.alloc_var("int32", init=T.max(T.ceildiv(end, BLOCK_N) - split * share, 0))
+    return split * share, steps, end
 
 
 @T.macro
@@ -175,6 +188,14 @@ def each_split(q: Tensor, k: Tensor, v: Tensor, lengths: Tensor) -> Tensor:
         return split_keys(kv_heads, G, D)(q, k, v, lengths, partial, lse)
 
 
+def equal_shares(q: Tensor, k: Tensor, v: Tensor, table: Tensor, lengths: Tensor) -> Tensor:
+    return launch(make_plan(q, k, table)._replace(taper=0), q, k, v, table, lengths)
+
+
+def tapered_shares(q: Tensor, k: Tensor, v: Tensor, table: Tensor, lengths: Tensor) -> Tensor:
+    return launch(make_plan(q, k, table)._replace(taper=1), q, k, v, table, lengths)
+
+
 def reference(q: Tensor, k: Tensor, v: Tensor, lengths: Tensor) -> Tensor:
     """Such a cache is a paged one in which each sequence has one page."""
     table = torch.arange(len(q), device=q.device)[:, None]
@@ -206,6 +227,7 @@ RUNGS = [each_head, each_group, each_split]
 for rung in RUNGS:
     example.check(rung, reference, [batch([520, 0, 1, 65], kv_heads=2)])
 example.bench(RUNGS, reference, {"cudnn": cudnn}, [batch([32768], 8), batch([2048] * 64, 8)])
+example.bench([equal_shares, tapered_shares], paged_reference, {}, [MIXED])
 
 
 @example.step()
@@ -217,6 +239,16 @@ def shares() -> list[list[Any]]:
         keys = tilelang.cdiv(length, splits * BLOCK_N) * BLOCK_N
         rows.append([B, f"{length:,}", splits, f"{B * 8 * splits:,}", f"{keys:,}"])
     return rows
+
+
+@example.step()
+def tapers() -> None:
+    """The shares of the longest sequence in the batch of mixed lengths."""
+    tiles, splits = tilelang.cdiv(15600, BLOCK_N), 16
+    for taper in (0, 1):
+        left = [int(tiles_from(split, splits, tiles, taper)) for split in range(splits + 1)]
+        print(f"taper={taper}:", *(f"{a - b:2}" for a, b in itertools.pairwise(left)))
+        assert (left[0], left[-1]) == (tiles, 0)
 
 
 @example.step()

@@ -84,13 +84,20 @@ def absorb(
     T.gemm(probs, V_shared, acc, policy=FULL_COL)
 
 
+def tiles_from(split: int, splits: int, tiles: int, taper: int) -> Any:
+    """How many tiles are left for this split and the later ones. `taper` is 0 or 1."""
+    even = T.truncdiv(tiles * (splits - split), splits)
+    return T.truncdiv(even * (splits - split * taper), splits)
+
+
 @T.macro
-def share_of(length: int, split: int, splits: int) -> tuple[int, int, int]:
+def tapered_share(length: int, split: int, splits: int, taper: int) -> tuple[int, int, int]:
     """A split's first tile, its number of tiles, and the key at which it stops."""
-    share = T.alloc_var("int32", init=T.ceildiv(length, splits * BLOCK_N))
-    end = T.alloc_var("int32", init=T.min((split + 1) * share * BLOCK_N, length))
-    steps = T.alloc_var("int32", init=T.max(T.ceildiv(end, BLOCK_N) - split * share, 0))
-    return split * share, steps, end
+    tiles = T.alloc_var("int32", init=T.ceildiv(length, BLOCK_N))
+    first = T.alloc_var("int32", init=tiles - tiles_from(split, splits, tiles, taper))
+    steps = T.alloc_var("int32", init=tiles - tiles_from(split + 1, splits, tiles, taper) - first)
+    end = T.alloc_var("int32", init=T.min((first + steps) * BLOCK_N, length))
+    return first, steps, end
 
 
 @T.macro
@@ -180,6 +187,7 @@ def paged_decode(
         Parts: T.Tensor((B, kv_heads * G, splits, D + VECTOR), "float32"),  # column D has the LSE
         Out: T.Tensor((B, kv_heads * G, D), dtype),
         scale: T.float32,  # includes log2(e), so that exp can be exp2
+        taper: T.int32,
     ):
         with T.Kernel(B * kv_heads, splits, head_tiles, threads=128) as (pair, split, tile):
             T.annotate_min_blocks_per_sm(resident_blocks(D))
@@ -190,7 +198,7 @@ def paged_decode(
             b = T.alloc_var("int32", init=T.truncdiv(pair, kv_heads))
             h, g0 = T.alloc_var("int32", init=pair - b * kv_heads), tile * BLOCK_H
             length = T.max(T.min(Lengths[b], width * page_size), 0)
-            first, steps, end = share_of(length, split, splits)
+            first, steps, end = tapered_share(length, split, splits, taper)
 
             T.copy(in_groups(Q, G)[b, h, g0 : g0 + BLOCK_H, 0:block_D], Q_shared)
             for n in T.Pipelined(steps, num_stages=1):
@@ -201,8 +209,10 @@ def paged_decode(
                 T.pdl_trigger()
 
             for i, d in T.Parallel(BLOCK_H, block_D):
+                acc[i, d] /= T.max(row_sum[i], 1.0)
+            for i, d in T.Parallel(BLOCK_H, block_D):
                 if g0 + i < G and d < D:
-                    Parts[b, h * G + g0 + i, split, d] = acc[i, d] / T.max(row_sum[i], 1.0)
+                    Parts[b, h * G + g0 + i, split, d] = acc[i, d]
             for i in T.Parallel(BLOCK_H):
                 if g0 + i < G:
                     Parts[b, h * G + g0 + i, split, D] = row_max[i] + T.log2(row_sum[i])
@@ -265,6 +275,7 @@ def check_pages(page_table: Tensor, lengths: Tensor, pages: int, page_size: int)
 class Plan(NamedTuple):
     kernel: Callable[..., None] | None  # None if there is no query, or no room for a key
     splits: int
+    taper: int = 0  # 1 if the blocks make two waves or more
 
 
 def make_plan(q: Tensor, cache: Tensor, page_table: Tensor, build: Any = compile_kernel) -> Plan:
@@ -277,7 +288,8 @@ def make_plan(q: Tensor, cache: Tensor, page_table: Tensor, build: Any = compile
     with running_on(q.device):
         kernel = build(paged_decode, H // kv_heads, D, page_size, dtype_name(q.dtype), on_hopper)
     room, resident = page_table.shape[1] * page_size, resident_blocks(D)
-    return Plan(kernel, choose_splits(B * kv_heads, room, sms, resident))
+    splits = choose_splits(B * kv_heads, room, sms, resident)
+    return Plan(kernel, splits, int(B * kv_heads * splits >= 2 * resident * sms))
 
 
 def launch(
@@ -303,7 +315,7 @@ def launch(
         q.new_empty(B, H, D),
     )
     inputs = in_place(k_cache), in_place(v_cache), in_place(q), table, indices(lengths)
-    plan.kernel(*inputs, parts, out, scale)
+    plan.kernel(*inputs, parts, out, scale, plan.taper)
     return out
 
 
@@ -423,10 +435,11 @@ example.check(
     [
         paged(RAGGED, 8, 2, 128),
         paged(RAGGED, 8, 2, 128, scale=-0.2),
-        paged([5000], 4, 1, 128),  # more splits than the last of them has keys for
+        paged([5000], 4, 1, 128),  # more splits than the merge loads at once
         paged(RAGGED, 9, 3, 64, page_size=64),
         paged(RAGGED, 20, 1, 72, page_size=256, half=True),  # two tiles of heads
         paged(RAGGED, 2, 2, 256, page_size=32),
+        paged([4200, *range(0, 265, 5)], 4, 4, 8),  # enough blocks to taper the shares
         paged([3], 1, 1, 8),
         paged([0, 0], 8, 2, 128),
     ],
@@ -442,8 +455,9 @@ example.bench(
         paged([1024] * 24, 9, 3, 64, page_size=256),
     ],
 )
-# cuDNN's unpaged call takes one length, so this case is judged by its bytes alone.
-example.bench(paged_attention, reference, {}, [paged(range(100, 16000, 500), 32, 8, 128)])
+# cuDNN's unpaged call takes one length, so these cases are judged by their bytes alone.
+MIXED = paged(range(100, 16000, 500), 32, 8, 128)
+example.bench(paged_attention, reference, {}, [MIXED, paged([8000, *[500] * 7], 32, 8, 128)])
 
 if __name__ == "__main__":
     raise SystemExit(example.main())

@@ -10,7 +10,10 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from tilebook import cpu, ops
+from tilebook.core import harness
+from tilebook.ops._registration import compile_for_cpu
 
+decoding = harness.example("ch23_paged_attention")
 D = 24  # narrower than a tile
 
 
@@ -132,6 +135,32 @@ def test_paged_attention_on_any_lengths_and_strides(sizes, kernel, scale, forms,
     assert out.shape == q.shape
     for result, query, both in zip(out, q, tokens, strict=True):
         assert_right(result, exact(query[:, None], *both.transpose(1, 2), scale=scale)[0][:, 0])
+
+
+@settings(max_examples=25)
+@given(
+    sizes=st.lists(st.integers(0, 3) | st.integers(0, 1500), min_size=1, max_size=2),
+    splits=st.integers(1, 64),
+    taper=st.integers(0, 1),
+)
+@example(sizes=[1500, 65], splits=5, taper=1)
+def test_any_way_of_sharing_the_keys_visits_each_once(sizes, splits, taper):
+    tokens, k_cache, v_cache, table = in_pages(sizes, 16)
+    q = random(len(sizes), 6, D)
+    plan = decoding.make_plan(q, k_cache, table, compile_for_cpu)
+    plan = plan._replace(splits=splits, taper=taper)
+    out = decoding.launch(plan, q, k_cache, v_cache, table, torch.tensor(sizes))
+    for result, query, both in zip(out, q, tokens, strict=True):
+        assert_right(result, exact(query[:, None], *both.transpose(1, 2))[0][:, 0])
+
+
+@pytest.mark.parametrize(
+    ("B", "room", "taper"), [(1, 2**20, 0), (16, 4096, 0), (64, 2048, 0), (32, 15600, 1)]
+)
+def test_shares_taper_only_when_the_blocks_make_two_waves(B, room, taper):
+    q, cache = random(B, 32, D), random(1, 16, 8, D)
+    plan = decoding.make_plan(q, cache, torch.empty(B, room // 16), lambda *_: None)
+    assert plan.taper == taper
 
 
 def test_a_cache_of_more_than_2_to_the_31_elements(tmp_path):
