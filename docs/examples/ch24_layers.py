@@ -556,7 +556,12 @@ def plan_softmax(launcher: Launcher, x: Tensor) -> Run:
         kernel(rows(x), folded(y))
         return y
 
-    return run
+    def run_on_a_plain_matrix(x: Tensor) -> Tensor:  # three Python calls fewer
+        kernel(x, y := torch.empty_like(x))
+        return y
+
+    is_plain = (x.shape, x.stride(), x.data_ptr()) == (matrix.shape, (N, 1), matrix.data_ptr())
+    return run_on_a_plain_matrix if is_plain else run
 
 
 def plan_argmax(launcher: Launcher, x: Tensor) -> Run:
@@ -586,12 +591,18 @@ def looks(x: Any) -> Any:
     return x if isinstance(x, int | float) else type(x)
 
 
+def on_its_device(run: Run, *arguments: Any) -> Any:
+    return on_device_of(arguments[0], run, *arguments)
+
+
 def call(plan: Callable[..., Run], *arguments: Any) -> Any:
     key = plan, torch.is_grad_enabled(), *map(looks, arguments)
     if (run := RUNS.get(key)) is None:
         run = plan(on_gpu, *arguments)
+        if torch.cuda.device_count() > 1:  # with one GPU, no call need ask which is current
+            run = functools.partial(on_its_device, run)
         remember(RUNS, key, run, arguments[0])
-    return on_device_of(arguments[0], run, *arguments)
+    return run(*arguments)
 
 
 def embedding(tokens: Tensor, weight: Tensor) -> Tensor:
